@@ -10,19 +10,18 @@ import type { Refreshed, Settled } from './refresh';
 
 export type Counter = (settled: Settled) => keyof Stats | null;
 
+const COUNTED_AS: Record<Settled['status'], keyof Stats | null> = {
+  created: 'added',
+  updated: 'modified',
+  deleted: 'deleted',
+  unchanged: 'unchanged',
+  failed: 'errors',
+  absent: null,
+  gone: null,
+};
+
 /** What the sink answered. A write that is repeated after a crash shows as modified. */
-export const bySink: Counter = ({ status }) =>
-  (
-    ({
-      created: 'added',
-      updated: 'modified',
-      deleted: 'deleted',
-      unchanged: 'unchanged',
-      failed: 'errors',
-      absent: null,
-      gone: null,
-    }) as const
-  )[status];
+export const bySink: Counter = ({ status }) => COUNTED_AS[status];
 
 /** For documents known to have been in the sink, whose delete an earlier attempt may have made. */
 export const asDeletion: Counter = (settled) =>
@@ -69,10 +68,12 @@ async function updateExceptions(
     const written = sound.map(({ item, stamp }) => ({ id: item.id, stamp }));
     await clearDeadLetters(tx, job.connector.id, target.name, written);
   }
-  const letters = settled.flatMap(({ item: { id, key }, stamp, reason, mirrorRefusal }) => {
-    reason ??= mirrorRefusal && `the new index of a rebuild refuses it: ${mirrorRefusal}`;
-    return reason === undefined ? [] : [{ id, key, stamp, reason }];
-  });
+  const letters = settled
+    .filter(({ reason, mirrorRefusal }) => (reason ?? mirrorRefusal) !== undefined)
+    .map(({ item: { id, key }, stamp, reason, mirrorRefusal }) => {
+      reason ??= `the new index of a rebuild refuses it: ${mirrorRefusal}`;
+      return { id, key, stamp, reason };
+    });
   await saveDeadLetters(tx, job.connector.id, target.name, letters);
   state.hasDeadLetters ||= letters.length > 0;
   if (!state.hasHolds) return;

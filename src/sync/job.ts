@@ -95,7 +95,7 @@ export async function until(
   job: Pick<Job, 'signal'>,
   reached: () => Promise<boolean>,
 ): Promise<void> {
-  for (let ms = 10; !(await reached()); ms = Math.min(ms * 1.5, 500)) await pause(job, ms);
+  for (let ms = 10; !(await reached()); ms = Math.min(ms * 1.2, 250)) await pause(job, ms);
 }
 
 export async function pause(job: Pick<Job, 'signal'>, ms: number): Promise<void> {

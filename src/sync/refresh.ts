@@ -94,9 +94,13 @@ async function attempt(
   items.forEach((item, at) => {
     const fate = rendered[at] as Rendered;
     const { id, key } = item;
-    const outcome: Settled = { item, status: 'gone', stamp: permit.stamp };
-    outcome.links = results[at]?.links;
-    if (fate.action === 'put' || fate.action === 'keep') outcome.entry = fate.entry;
+    const outcome: Settled = {
+      item,
+      status: 'gone',
+      stamp: permit.stamp,
+      links: results[at]?.links,
+      entry: fate.action === 'put' || fate.action === 'keep' ? fate.entry : undefined,
+    };
     if (fate.action === 'keep') round.settled.push({ ...outcome, status: 'unchanged' });
     else if (fate.action === 'fail') {
       round.settled.push({ ...outcome, status: 'failed', reason: fate.reason });
@@ -133,7 +137,7 @@ async function attempt(
       return void round.again.push(tried(outcome.item));
     outcome.status = delivery.status === 'rejected' ? 'failed' : delivery.status;
     if (delivery.status === 'rejected') outcome.reason = delivery.reason;
-    outcome.mirrorRefusal = delivery.mirrorRefusal;
+    if ('mirrorRefusal' in delivery) outcome.mirrorRefusal = delivery.mirrorRefusal;
     round.settled.push(outcome);
   });
   return round;

@@ -127,6 +127,8 @@ export async function stream(job: Job): Promise<void> {
     const targets = (await surveyedTargets(job)).map(({ target }) => target);
     const feed = await changesOf(job).follow(from);
     try {
+      // Without it, a quiet stream would learn only after its first idle wait that it is current.
+      await changesOf(job).mark();
       await follow(job, targets, feed);
     } finally {
       await feed.close();

@@ -21,17 +21,17 @@ function oneLine(json: string): string {
 }
 
 /** Documents are never parsed here: that would cost time and digits. */
-export function actionsOf(
+export function* actionsOf(
   connectorId: string,
   target: Target,
   writes: Write[],
   stamp: Stamp,
-): (Action | WriteResult)[] {
+): Generator<Action | WriteResult> {
   const version = versioned(stamp);
   // The id prefix stands for the target, so that a query on it selects exactly the target's ids.
   const owner = `{"_keelsync":{"connector":${JSON.stringify(connectorId)},"target":${JSON.stringify(target.ids.prefix)}`;
 
-  return writes.map((write) => {
+  function actionOf(write: Write): Action | WriteResult {
     if (!ownsId(target.ids, write.id)) {
       return { status: 'rejected', reason: `the id is not one of ${target.ids.prefix}` };
     }
@@ -54,7 +54,8 @@ export function actionsOf(
       lines: `{"index":{"_id":${id}${version}${owner},"bucket":${bucket},"hash":${hash}${key}}${rest}\n`,
       deletes: false,
     };
-  });
+  }
+  for (const write of writes) yield actionOf(write);
 }
 
 export function copyAction(id: string, stamp: Stamp, source: string): Action {

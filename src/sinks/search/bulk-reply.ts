@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { KeelsyncError } from '../../model/errors';
 import type { WriteResult } from '../../model/sink';
-import type { Action } from './actions';
+import type { Part } from './bulk-requests';
 import { failureOf, incomplete, isPassing, reasonOf, serverError } from './failures';
 import type { ServerError } from './failures';
 
@@ -51,13 +51,13 @@ function resultOf({ status, error }: Item, deletes: boolean, alias: string): Wri
   throw failureOf(status, error, alias);
 }
 
-function itemFor(action: Action, from: Answer | undefined): Item | undefined {
+function itemFor(action: Part, from: Answer | undefined): Item | undefined {
   const found = action.deletes ? from?.delete : from?.index;
   return found?._id === action.id ? found : undefined;
 }
 
 /** OpenSearch shuffles the answers for documents that an ingest pipeline failed or dropped. */
-function reordered(actions: Action[], answers: Answer[]): Answer[] {
+function reordered(actions: Part[], answers: Answer[]): Answer[] {
   const byAction = new Map<string, Answer[]>();
   for (const each of answers) {
     const key = each.delete ? `-${each.delete._id}` : `+${each.index?._id}`;
@@ -66,7 +66,7 @@ function reordered(actions: Action[], answers: Answer[]): Answer[] {
   return actions.map(({ id, deletes }) => byAction.get((deletes ? '-' : '+') + id)?.shift() ?? {});
 }
 
-export function resultsOf(alias: string, actions: Action[], answers: Answer[]): WriteResult[] {
+export function resultsOf(alias: string, actions: Part[], answers: Answer[]): WriteResult[] {
   if (answers.length !== actions.length) {
     throw incomplete(`the answer to a bulk request for ${alias} does not match its actions`);
   }
