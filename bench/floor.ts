@@ -44,7 +44,7 @@ export async function prebuild<Batch>(
 export function bulkBodies(table: Table, rows = table.rows): Promise<Buffer[]> {
   const stamp = BigInt(Date.now()) * 1000n;
   return prebuild(table, rows, (writes, target) => {
-    const actions = actionsOf(CONNECTOR, target, writes, stamp) as Action[];
+    const actions = [...actionsOf(CONNECTOR, target, writes, stamp)] as Action[];
     return Buffer.from(actions.map(({ lines }) => lines).join(''));
   });
 }

@@ -39,9 +39,13 @@ export async function runPgsync(
   const cwd = mkdtempSync(join(tmpdir(), 'pgsync-'));
   const schema = [{ database: db.name, index: index.name, nodes }];
   writeFileSync(join(cwd, 'schema.json'), JSON.stringify(schema));
+  // Forked processes share their parent's Postgres connection, and then lose documents.
+  const startMethod = "import multiprocessing\nmultiprocessing.set_start_method('spawn')\n";
+  writeFileSync(join(cwd, 'sitecustomize.py'), startMethod);
   const postgres = new URL(db.url);
   const env = {
     ...process.env,
+    PYTHONPATH: cwd,
     PG_HOST: postgres.hostname,
     PG_PORT: postgres.port,
     PG_USER: postgres.username,

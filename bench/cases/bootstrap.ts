@@ -8,6 +8,7 @@ import { countOf, indexLike, newIndex, sinkAt } from '../search';
 import type { Bench } from '../session';
 
 export const ROWS = 1_000_000;
+export const FLOOR_TARGET = { timesAsLong: 1.3 };
 
 /** Also warms the server up, which Keelsync and the floor then both gain from. */
 export async function floorWidth(bench: Bench): Promise<number> {
@@ -45,7 +46,7 @@ export async function bootstrap(bench: Bench): Promise<void> {
   }
   const baseline = { name: `floor, ${width} at once`, samples: floor };
   const work = `Bootstrap ${count(rows)} rows to OpenSearch`;
-  bench.report(comparison(work, ours, baseline, { timesAsLong: 1.3 }));
+  bench.report(comparison(work, ours, baseline, FLOOR_TARGET));
   bench.report(memory(`bootstrap of ${count(rows)} rows`, ours, small));
 }
 

@@ -10,11 +10,12 @@ import {
   type Checksum,
 } from '../exactness';
 import { comparison, count, median, type Timed } from '../figures';
+import { bulkBodies, replay } from '../floor';
 import { installPgsync, MODES, PGSYNC_VERSION, runPgsync, type Mode } from '../pgsync';
 import { createTable, sync, TABLE, type Table } from '../rows';
 import { countOf, indexLike } from '../search';
 import type { Bench } from '../session';
-import { ROWS } from './bootstrap';
+import { FLOOR_TARGET, floorWidth, ROWS } from './bootstrap';
 
 const ORDERS = 200_000;
 
@@ -29,7 +30,8 @@ interface Contest {
 /** The first round tries each of PGSync's modes, and the later ones the fastest that was complete. */
 async function compare(bench: Bench, { work, table, expected, nodes }: Contest): Promise<void> {
   const bin = await installPgsync();
-  const ours: Timed[] = [];
+  const [width, bodies] = [await floorWidth(bench), await bulkBodies(table)];
+  const [ours, floor]: Timed[][] = [[], []];
   const theirs: Record<Mode, Timed[]> = { pgsync: [], parallel_sync: [] };
   let modes = Object.keys(MODES) as Mode[];
   for (let round = 0; round < bench.rounds; round++) {
@@ -37,6 +39,8 @@ async function compare(bench: Bench, { work, table, expected, nodes }: Contest):
     try {
       await requireExact(synced.index, expected);
       ours.push(bench.sample('keelsync', synced.bootstrap));
+      const twin = await indexLike(synced.index);
+      floor.push(bench.sample('floor', await replay(twin, bodies, width).finally(twin.close)));
       for (const mode of modes) {
         const index = await indexLike(synced.index, ['_keelsync']);
         try {
@@ -61,6 +65,9 @@ async function compare(bench: Bench, { work, table, expected, nodes }: Contest):
   }
   const baseline = { name: `PGSync ${PGSYNC_VERSION}, \`${modes[0]}\``, samples: theirs[modes[0]] };
   bench.report(comparison(work, ours, baseline, { timesAsFast: 3 }));
+  // Nothing can be faster than the sink, so coming close to the floor counts as well.
+  const limit = { name: `floor, ${width} at once`, samples: floor };
+  bench.report(comparison(work, ours, limit, FLOOR_TARGET));
 }
 
 export async function pgsyncRows(bench: Bench): Promise<void> {
