@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Key } from './target';
 
-/** Buckets fall into 4,096 ranges: a bucket's range is `bucket >>> RANGE_SHIFT`. */
-export const RANGE_SHIFT = 20;
+/**
+ * Buckets fall into 8,192 ranges: a bucket's range is `bucket >>> RANGE_SHIFT`. With more, grouping
+ * costs Postgres what the shorter listings save.
+ */
+export const RANGE_SHIFT = 19;
 export const RANGE_COUNT = 2 ** (32 - RANGE_SHIFT);
 
 /** Unsigned 32-bit hashes, stored with a search document as `_keelsync.bucket` and `.hash`. */

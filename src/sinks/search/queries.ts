@@ -52,7 +52,7 @@ export async function count(cluster: Cluster, name: string, query: Json): Promis
   return reply.count;
 }
 
-/** A range would need two million documents, so the index eight billion, to pass 2^53. */
+/** A range would need two million documents, so the index 16 billion, to pass 2^53. */
 const sum = z.object({ value: z.int() });
 const digestReply = coverage.extend({
   aggregations: z.object({
