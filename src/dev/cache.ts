@@ -30,6 +30,10 @@ export function cacheDir(): string {
   return join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'keelsync');
 }
 
+async function createCacheDir(): Promise<void> {
+  if (await mkdir(cacheDir(), { recursive: true })) await chmod(cacheDir(), 0o755);
+}
+
 /**
  * Gives the entry's folder, which `fill` creates unless an earlier call finished doing so. A conda
  * environment cannot be moved, so it is filled in place and marked as complete afterwards.
@@ -48,7 +52,7 @@ export async function cached(
   try {
     if (isComplete()) return folder;
     progress.report(`Installing ${title} into ${cacheDir()} (first run only)`);
-    if (await mkdir(cacheDir(), { recursive: true })) await chmod(cacheDir(), 0o755);
+    await createCacheDir();
     await rm(folder, { recursive: true, force: true });
     await fill(folder);
     await writeFile(marker, recipe.join('\n'));
@@ -72,13 +76,14 @@ async function lockCacheUnless(
   return null;
 }
 
-/** For use inside `fill`. Installers get the user's whole environment, and so their mirrors. */
+/** Installers get the user's whole environment, and so their mirrors. */
 export async function runInstaller(
   command: Command,
   remedy: string,
   { signal }: Progress,
 ): Promise<void> {
   const logFile = join(cacheDir(), 'install.log');
+  await createCacheDir();
   await rm(logFile, { force: true });
   if (await runChild(command, { cwd: cacheDir(), logFile }, signal)) return;
   throw new KeelsyncError('operator', {

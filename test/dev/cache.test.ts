@@ -46,6 +46,12 @@ test('a failed installation shows its output, and is redone from nothing', async
   expect(readdirSync(folder).sort()).toEqual(['.complete', 'whole']);
 });
 
+test('an installer runs on a machine that has no cache yet', async () => {
+  process.env.KEELSYNC_CACHE_DIR = join(cache, 'new');
+  await runInstaller({ program: '/bin/sh', args: ['-c', 'echo > ran'] }, '', progress);
+  expect(readdirSync(join(cache, 'new'))).toContain('ran');
+});
+
 test('with no conda program, the error says what to install', async () => {
   await expect(installPrograms(['postgresql'], progress)).rejects.toMatchObject({
     code: 'DEV_CONDA_MISSING',
