@@ -61,10 +61,11 @@ test('a rebuild that is cancelled, paused or refused leaves only the old index',
   const old = await indexes();
   const cancel = (workflowId: string) => keelsync.temporal.workflow.getHandle(workflowId).cancel();
   for (const interrupt of [cancel, () => keelsync.ok('pause', 'shop')]) {
-    const fill = shop.proxy().hold(fillsLastRow);
+    // A cancelled fill runs on until its next heartbeat, so the first request held may be its own.
+    const fill = shop.proxy().hold(fillsLastRow, { times: Infinity });
     const { id, workflowId } = await keelsync.ok('rebuild', 'shop', '--no-wait');
     await fill.hit;
-    expect(await indexes()).toHaveLength(2);
+    await eventually(async () => expect(await indexes()).toHaveLength(2));
     await interrupt(workflowId);
     expect(await outcomeOf(id)).toBe('cancelled');
     fill.release();
