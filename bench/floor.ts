@@ -1,11 +1,11 @@
 // The floor: the requests that Keelsync sends, built beforehand, and nothing else.
-import { postgresSource } from '../src/config/sources/postgres';
+import { postgresSource } from '../src/sources/postgres/config';
 import { encodeId } from '../src/model/ids';
 import type { Write } from '../src/model/sink';
 import type { Target } from '../src/model/target';
 import { actionsOf, type Action } from '../src/sinks/search/actions';
 import { openSource } from '../src/sources/registry';
-import { ROWS_PER_READ } from '../src/sync/ranges';
+import { ROWS_PER_READ } from '../src/sync/refresh/ranges';
 import { adapterContext } from '../test/support/adapter-context';
 import { timed, type Timed } from './figures';
 import { CONNECTOR, type Table } from './rows';

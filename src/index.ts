@@ -1,7 +1,7 @@
 // The package's whole public interface: types only, so that importing it loads nothing.
 import type { z } from 'zod';
 import type { config, connector, schedule, sink, source, temporal } from './config/schema';
-import type { pipeline } from './config/pipeline';
+import type { pipeline } from './pipeline/config';
 
 /** A config as it is written, where a key with a default may be left out. */
 export type Config = z.input<typeof config>;

@@ -1,7 +1,7 @@
 // Times the Neo4j source's listing alone, in this process, to show that its cost is linear.
 import assert from 'node:assert/strict';
 import { auth, driver } from 'neo4j-driver';
-import { neo4jSource } from '../../src/config/sources/neo4j';
+import { neo4jSource } from '../../src/sources/neo4j/config';
 import { openNeo4jSource } from '../../src/sources/neo4j';
 import { adapterContext } from '../../test/support/adapter-context';
 import { uniqueName } from '../../test/support/postgres';

@@ -1,6 +1,6 @@
 import { hasCode, type Problem } from '../model/errors';
 import type { AgentStep, Command, Desired, Mode, Phase } from '../model/lifecycle';
-import { reported } from '../model/secrets';
+import { reported } from '../logging/secrets';
 import type { Placement } from '../model/workflow-inputs';
 import { withSource } from '../connectors/open';
 import { findConnector, getConnector } from '../state/connectors';
@@ -12,13 +12,13 @@ import {
   reportProblem,
   settleAtRest,
   type Needs,
-} from '../sync/agent';
-import { recordCommand } from '../sync/commands';
-import { mayHaveCursor } from '../sync/cursor';
-import { drain } from '../sync/drain';
-import type { Job } from '../sync/job';
-import { retire } from '../sync/retire';
-import { stream } from '../sync/stream';
+} from '../sync/control/agent';
+import { recordCommand } from '../sync/control/commands';
+import { mayHaveCursor } from '../sync/survey/cursor';
+import { drain } from '../sync/control/drain';
+import type { Job } from '../sync/job/job';
+import { retire } from '../sync/control/removal';
+import { stream } from '../sync/stream/stream';
 import { applySchedules, deleteSchedules, setSchedulesPaused } from '../temporal/schedules';
 import { attempt } from './attempt';
 import { placementOf, withJob, type Environment } from './environment';

@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { blameOf, hasCode, KeelsyncError, problemOf, type Problem } from '../model/errors';
-import { reported } from '../model/secrets';
+import { reported } from '../logging/secrets';
 import type { Environment } from './environment';
 
 const HEARTBEAT_MS = 500;

@@ -1,15 +1,16 @@
 import type { Client } from '@temporalio/client';
-import { durationMs } from '../config/shapes';
+import { durationMs } from '../settings/shapes';
 import { withAdapters } from '../connectors/open';
 import type { Log } from '../model/context';
-import { withFields } from '../model/log';
+import { withFields } from '../logging/log';
 import type { Placement } from '../model/workflow-inputs';
 import type { Connector } from '../state/connectors';
 import { findInstallation, type Installation } from '../state/installation';
+import { memoryOf } from '../state/memory';
 import type { Store } from '../state/store';
 import { vectorCache } from '../state/vectors';
-import type { Job } from '../sync/job';
-import { withLease, type Claim } from '../sync/lease';
+import type { Job } from '../sync/job/job';
+import { withLease, type Claim } from '../sync/job/lease';
 
 const MIN_HEARTBEAT_MS = 3000;
 
@@ -46,6 +47,7 @@ export function withJob<T>(
       installation: env.installation.id,
       baseDir,
       log,
+      memory: memoryOf(store, connectorId),
       signal: held.signal,
     };
     return withAdapters(config, context, vectorCache(store, connectorId), (adapters) =>

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Context } from '@temporalio/activity';
 import { listOpenRuns } from '../state/runs';
-import { catchUp, isSteady } from '../sync/catch-up';
-import { discover, type Discovery } from '../sync/discover';
-import { until } from '../sync/job';
-import { finishRebuild } from '../sync/rebuild';
+import { catchUp, isSteady } from '../sync/stream/catch-up';
+import { discover, type Discovery } from '../sync/survey/discover';
+import { until } from '../sync/job/job';
+import { finishRebuild } from '../sync/rebuild/rebuild';
 import { attempt } from './attempt';
 import { withJob, type Environment } from './environment';
 import { requestSurvey } from './request-survey';

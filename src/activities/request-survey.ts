@@ -1,4 +1,4 @@
-import { askForSurvey } from '../sync/agent';
+import { askForSurvey } from '../sync/control/agent';
 import { wakeAgent } from '../temporal/agents';
 import type { Environment } from './environment';
 

@@ -1,19 +1,24 @@
 import type { Problem } from '../model/errors';
 import { countFailure, notePeakMemory } from '../state/runs';
-import { bootstrapRange, planBootstrap, type RangePlan } from '../sync/bootstrap';
-import { clearKeyspace } from '../sync/clear';
-import { approveHolds, retryDeadLetters } from '../sync/decisions';
-import { detectDeletions } from '../sync/diff';
-import type { RunJob } from '../sync/job';
-import type { RangeUnit } from '../sync/ranges';
-import { startRebuild, swapIndexes } from '../sync/rebuild';
-import { checkNewIndexes, fillRange, planFill } from '../sync/rebuild-fill';
-import { compareDigests, deleteOrphans, listSourceKeys, scrollIndex } from '../sync/reconcile';
-import { repair } from '../sync/repair';
-import { scan } from '../sync/scan';
-import { listForScan } from '../sync/scan-list';
-import { survey } from '../sync/survey';
-import { verify } from '../sync/verify';
+import { bootstrapRange, planBootstrap, type RangePlan } from '../sync/stream/bootstrap';
+import { clearKeyspace } from '../sync/compare/clear';
+import { approveHolds, retryDeadLetters } from '../sync/control/decisions';
+import { detectDeletions } from '../sync/compare/diff';
+import type { RunJob } from '../sync/job/job';
+import type { RangeUnit } from '../sync/refresh/ranges';
+import { startRebuild, swapIndexes } from '../sync/rebuild/rebuild';
+import { checkNewIndexes, fillRange, planFill } from '../sync/rebuild/fill';
+import {
+  compareDigests,
+  deleteOrphans,
+  listSourceKeys,
+  scrollIndex,
+} from '../sync/compare/reconcile';
+import { repair } from '../sync/compare/repair';
+import { scan } from '../sync/scan/scan';
+import { listForScan } from '../sync/scan/list';
+import { survey } from '../sync/survey/survey';
+import { verify } from '../sync/compare/verify';
 import { attempt } from './attempt';
 import { withJob, type Environment } from './environment';
 import { requestSurvey } from './request-survey';

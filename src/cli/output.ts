@@ -1,5 +1,5 @@
 import { blameOf, problemOf, type Problem } from '../model/errors';
-import { redact } from '../model/secrets';
+import { redact } from '../logging/secrets';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, decision: 3 } as const;
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];

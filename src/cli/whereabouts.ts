@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { resolveReferences } from '../config/references';
+import { resolveReferences } from '../settings/references';
 import { readDevAddresses } from '../dev/addresses';
 import { KeelsyncError } from '../model/errors';
-import { createLog } from '../model/log';
+import { createLog } from '../logging/log';
 import { openSession, type Session } from '../operations/session';
 import type { Flags } from './invocation';
 

@@ -1,9 +1,9 @@
-import { resolveReferences } from './references';
+import { resolveReferences } from '../settings/references';
 import type { ConnectorConfig, SinkConfig } from './schema';
-import { indexNameOf } from './sinks/search';
-import { neo4jTargets } from './sources/neo4j';
-import { odataTargets } from './sources/odata';
-import { postgresTargets } from './sources/postgres';
+import { indexNameOf } from '../sinks/search/config';
+import { neo4jTargets } from '../sources/neo4j/config';
+import { odataTargets } from '../sources/odata/config';
+import { postgresTargets } from '../sources/postgres/config';
 
 export interface ConfiguredTarget {
   name: string;

@@ -2,7 +2,7 @@ import { cronFault, timeZoneFault } from './calendar';
 import { configuredTargets, serverOf, sinkServerOf, storageOf } from './destinations';
 import { formatPath, textsOf, type ConfigPath, type Fault } from './faults';
 import type { Config, ConnectorConfig, ScheduleConfig } from './schema';
-import { durationMs } from './shapes';
+import { durationMs } from '../settings/shapes';
 import { isDatabase, modeOf } from './traits';
 
 function at(path: ConfigPath, message: string | null | false): Fault[] {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { pipeline } from './pipeline';
-import { duration, text, tls } from './shapes';
-import { redisSink } from './sinks/redis';
-import { elasticsearchSink, opensearchSink } from './sinks/search';
-import { confluenceSource } from './sources/confluence';
-import { customSource } from './sources/custom';
-import { filesSource } from './sources/files';
-import { neo4jSource } from './sources/neo4j';
-import { odataSource } from './sources/odata';
-import { postgresSource } from './sources/postgres';
-import { webSource } from './sources/web';
+import { pipeline } from '../pipeline/config';
+import { duration, text, tls } from '../settings/shapes';
+import { redisSink } from '../sinks/redis/config';
+import { elasticsearchSink, opensearchSink } from '../sinks/search/config';
+import { confluenceSource } from '../sources/confluence/config';
+import { customSource } from '../sources/custom/config';
+import { filesSource } from '../sources/files/config';
+import { neo4jSource } from '../sources/neo4j/config';
+import { odataSource } from '../sources/odata/config';
+import { postgresSource } from '../sources/postgres/config';
+import { webSource } from '../sources/web/config';
 
 export const connectorName = z
   .string()

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { parseTableName } from './sources/postgres';
+import { parseTableName } from '../sources/postgres/config';
 
 export interface StarterDatabase {
   name: string;

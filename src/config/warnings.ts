@@ -1,6 +1,6 @@
 import type { Finding } from '../model/errors';
 import { formatPath, textsOf, type ConfigPath } from './faults';
-import { isSecretPath } from './references';
+import { isSecretPath } from '../settings/references';
 import type { Config } from './schema';
 
 const PASSWORD_IN_URL = /^[a-z][a-z0-9+.-]*:\/\/(?:[^\s:/@]*:([^\s/]+)@|.*[?&]password=([^&]+))/i;

@@ -1,12 +1,12 @@
-import { pipeline as pipelineSchema } from '../config/pipeline';
-import { resolveReferences } from '../config/references';
+import { pipeline as pipelineSchema } from '../pipeline/config';
+import { resolveReferences } from '../settings/references';
 import type { ConnectorConfig } from '../config/schema';
 import type { AdapterContext } from '../model/context';
 import type { Pipeline, VectorCache } from '../model/pipeline';
 import type { Source } from '../model/source';
 import { openSink } from '../sinks/registry';
 import { openSource } from '../sources/registry';
-import type { Adapters } from '../sync/adapters';
+import type { Adapters } from '../sync/job/adapters';
 
 interface Closable {
   close(): Promise<void>;

@@ -1,5 +1,5 @@
 import { KeelsyncError, messageOf, problemOf, type Problem } from '../model/errors';
-import { redact } from '../model/secrets';
+import { redact } from '../logging/secrets';
 
 /** The state store or Temporal cannot be used, whatever was asked. */
 const UNAVAILABLE = /^(STATE_|TEMPORAL_|NOT_APPLIED$)/;

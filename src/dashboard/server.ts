@@ -9,7 +9,7 @@ import {
   validatorCompiler,
 } from 'fastify-type-provider-zod';
 import { KeelsyncError, messageOf } from '../model/errors';
-import { rememberSecret } from '../model/secrets';
+import { rememberSecret } from '../logging/secrets';
 import type { Session } from '../operations/session';
 import { denialOf, requireSafeAddress } from './access';
 import { actionRoutes } from './api/actions';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { AuthConfig } from '../config/shapes';
+import type { AuthConfig } from '../settings/shapes';
 import { KeelsyncError } from '../model/errors';
-import { rememberSecret } from '../model/secrets';
+import { rememberSecret } from '../logging/secrets';
 import type { Reply } from './exchange';
 import { jsonOf, statusError } from './replies';
 import { parseHttpUrl } from './url';

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import { type Blame, KeelsyncError } from '../model/errors';
-import { redact } from '../model/secrets';
+import { redact } from '../logging/secrets';
 import type { Reply, ReplyHead } from './exchange';
 import { shown } from './url';
 

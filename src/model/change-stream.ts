@@ -13,6 +13,14 @@ export interface ChangeBatch {
   keys: Map<string, Key[]>;
   /** Targets of which any document may have changed or gone, as after a TRUNCATE. */
   truncated: string[];
+  /**
+   * By target name: changes whose keys are too many, or too slow to find, to hold up the stream.
+   * Each is a token of at most 2,000 bytes for `expand`. Equal changes must give equal tokens, since
+   * the engine queues each token once. A token must still be understood after a restart.
+   */
+  fanOuts?: Map<string, string[]>;
+  /** Targets with changes that could not be turned into keys. They are verified and repaired. */
+  unsure?: string[];
   /** True for a page of a large fan-out: the engine queues these keys instead of waiting. */
   deferred: boolean;
   /** Safe to resume from once this and all earlier batches are done; null inside a transaction. */
@@ -67,6 +75,12 @@ export interface ChangeStream {
 
   /** Takes the cursor from any earlier reader. Transactions that end by `from` are skipped. */
   follow(from: Position): Promise<ChangeFeed>;
+
+  /**
+   * The keys that a token of `ChangeBatch.fanOuts` leads to now, in pages of at most a few thousand.
+   * A token that no longer means anything, because the target has changed, leads to none.
+   */
+  expand?(target: Target, token: string): AsyncIterable<Key[]>;
 
   /** A position that a feed will soon reach, behind everything committed before the call. */
   mark(): Promise<Position>;

@@ -1,3 +1,5 @@
+import type { Memory } from './memory';
+
 export interface Log {
   debug(fields: object, message: string): void;
   info(fields: object, message: string): void;
@@ -14,6 +16,8 @@ export interface AdapterContext {
   /** The folder of the config file, where relative paths start. */
   baseDir: string;
   log: Log;
+  /** Absent where nothing may be stored, as in `check`. */
+  memory?: Memory;
   /** Aborts when the work must stop. Every wait and long request ends promptly then. */
   signal: AbortSignal;
 }

@@ -23,10 +23,16 @@ export class KeelsyncError extends Error implements Problem {
   readonly code: string;
   readonly remedy: string;
   readonly blame: Blame;
+  /**
+   * True if the fault concerns only the target that the failed call was about, as a locked table or
+   * a blocked index does. The engine then lets that target wait and goes on with the others.
+   */
+  readonly confined: boolean;
 
-  constructor(blame: Blame, problem: Problem, options?: ErrorOptions) {
+  constructor(blame: Blame, problem: Problem, options?: ErrorOptions & { confined?: boolean }) {
     super(problem.message, options);
     this.blame = blame;
+    this.confined = options?.confined ?? false;
     this.code = problem.code;
     this.remedy = problem.remedy;
   }
@@ -58,6 +64,10 @@ export function problemOf(error: unknown): Problem {
 /** An error that nobody classified is retried: giving up on a guess would stall a connector. */
 export function blameOf(error: unknown): Blame {
   return error instanceof KeelsyncError ? error.blame : 'transient';
+}
+
+export function isConfined(error: unknown): error is KeelsyncError {
+  return error instanceof KeelsyncError && error.confined;
 }
 
 export function hasCode(error: unknown, ...codes: string[]): error is KeelsyncError {

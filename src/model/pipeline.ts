@@ -16,7 +16,12 @@ export type Projection =
       /** For `finish` alone. */
       draft: unknown;
     }
-  | { status: 'failed'; reason: string };
+  | {
+      status: 'failed';
+      reason: string;
+      /** The item is now closed to readers, as an encrypted file is, so its earlier text must leave. */
+      closed?: boolean;
+    };
 
 export type Finished =
   | { status: 'finished'; json: string; embedded: number; reused: number }

@@ -1,5 +1,5 @@
 import type { Digest, Marks } from './digest';
-import type { Finding } from './errors';
+import type { Finding, Problem } from './errors';
 import type { Key, Target } from './target';
 
 /** Taken from the state store before a read. A later read has a greater stamp. */
@@ -99,6 +99,25 @@ export interface Sink {
 
   /** Changes when the target's storage is replaced or emptied; null while it does not exist. */
   identity(target: Target): Promise<string | null>;
+
+  /**
+   * Changes whenever the target's storage may have lost writes that it had accepted, as by a restore
+   * in place, a restart or a failover. The engine then compares and repairs. Null if it cannot tell.
+   */
+  history?(target: Target): Promise<string | null>;
+
+  /**
+   * A note that the engine keeps beside a target's documents and in the state store. If the two
+   * differ, one of them went back in time. Null if none was left.
+   */
+  receipt?(target: Target): Promise<string | null>;
+  leaveReceipt?(target: Target, receipt: string): Promise<void>;
+
+  /**
+   * How the storage as it was created falls short of what the target needs today, if it does. With
+   * `wrong`, searches give wrong answers, and the engine rebuilds it unasked.
+   */
+  review?(target: Target): Promise<{ problem: Problem; wrong: boolean } | null>;
 
   /** False only if the sink surely holds no id of the target. */
   mayHold(target: Target): Promise<boolean>;

@@ -77,7 +77,18 @@ export type ReadResult = {
   | { status: 'found'; content: Content; version?: string }
   | { status: 'unchanged' }
   /** The source said so just now, or the key is out of the configured scope. Never a guess. */
-  | { status: 'gone' }
+  | {
+      status: 'gone';
+      /**
+       * Set if the item still exists but has closed to us, as a page that answers 403 has. Its
+       * document leaves like that of any gone item, and a dead letter with this reason stays.
+       */
+      reason?: string;
+      /** The source showed that the item is barred to us. That is evidence, so no rail applies. */
+      barred?: boolean;
+    }
+  /** Not read, to keep this answer bounded in bytes. At least one item of each call must be read. */
+  | { status: 'postponed' }
   /** The item itself is at fault. It becomes a dead letter and keeps its earlier version. */
   | { status: 'failed'; reason: string }
 );

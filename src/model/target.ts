@@ -1,3 +1,5 @@
+import type { Problem } from './errors';
+
 /**
  * An item's key: the bare value of a single-part key, or the compact JSON array of a composite
  * key's parts, each a string.
@@ -45,4 +47,9 @@ export interface Target {
   /** The user's overrides for this target in a search sink. */
   index?: string;
   mappings?: Record<string, unknown>;
+  /**
+   * Set while the source cannot serve this target but can serve the others, as when a listed column
+   * was renamed. Only `name` is then relied on, and the target's work waits in the state store.
+   */
+  fault?: Problem;
 }

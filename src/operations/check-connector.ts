@@ -1,16 +1,16 @@
 import { once } from 'node:events';
 import { textsOf } from '../config/faults';
-import { resolveReferences } from '../config/references';
+import { resolveReferences } from '../settings/references';
 import type { ConnectorConfig } from '../config/schema';
 import { modeOf } from '../config/traits';
 import { withAdapters } from '../connectors/open';
 import type { AdapterContext } from '../model/context';
 import { KeelsyncError, type Finding } from '../model/errors';
 import type { VectorCache } from '../model/pipeline';
-import { reported } from '../model/secrets';
+import { reported } from '../logging/secrets';
 import type { Sink } from '../model/sink';
 import type { Target } from '../model/target';
-import { resolveTargets, type Adapters } from '../sync/adapters';
+import { resolveTargets, type Adapters } from '../sync/job/adapters';
 import { attempt, errorsIn, findingOf, type CheckFinding } from './findings';
 
 const TIMEOUT_MS = 180_000;

@@ -3,7 +3,7 @@ import { hasCode } from '../model/errors';
 import type { Command } from '../model/lifecycle';
 import { agentId } from '../model/workflow-inputs';
 import { findConnector, getConnector } from '../state/connectors';
-import { recordCommand } from '../sync/commands';
+import { recordCommand } from '../sync/control/commands';
 import { callTemporal } from './call-temporal';
 import { refused } from './refusal';
 import type { Session } from './session';

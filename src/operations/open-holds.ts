@@ -1,7 +1,7 @@
 import { getConnector } from '../state/connectors';
 import type { Hold } from '../state/holds';
 import type { Db } from '../state/store';
-import { chosenHolds, noHoldRefusal } from '../sync/commands';
+import { chosenHolds, noHoldRefusal } from '../sync/control/commands';
 import { refused } from './refusal';
 
 /** The open holds that a command means. Refused here, a mistyped id leaves no notice in `status`. */

@@ -1,5 +1,5 @@
 import { KeelsyncError, type Problem } from '../model/errors';
-import { reported } from '../model/secrets';
+import { reported } from '../logging/secrets';
 
 /** A refusal is an answer to a valid request, unless the request names what does not exist. */
 export function refused(connector: string, problem: Problem): KeelsyncError {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { agentId, type WorkflowInput } from '../model/workflow-inputs';
 import { getConnector } from '../state/connectors';
-import { refusalOf } from '../sync/admission';
+import { refusalOf } from '../sync/control/admission';
 import { callTemporal } from './call-temporal';
 import { refused } from './refusal';
 import type { Session } from './session';

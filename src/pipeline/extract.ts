@@ -1,5 +1,5 @@
 import { messageOf } from '../model/errors';
-import type { Format } from '../model/formats';
+import type { Format } from '../formats/index';
 import { type Chunk, chunksOf } from './chunks';
 import { decode, type Encoded } from './formats/decode';
 import { oneLine, type Outline, Refusal } from './outline';

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import type { PipelineConfig } from '../config/pipeline';
-import { sizeBytes } from '../config/shapes';
+import type { PipelineConfig } from './config';
+import { sizeBytes } from '../settings/shapes';
 import type { AdapterContext } from '../model/context';
 import { hashOf } from '../model/digest';
 import { KeelsyncError, problemOf } from '../model/errors';
-import { formatOf } from '../model/formats';
+import { formatOf } from '../formats/index';
 import type { Finished, Pipeline, VectorCache } from '../model/pipeline';
 import type { DocumentContent } from '../model/source';
 import { type Draft, fieldsOf, jsonWithVectors } from './document';

@@ -1,5 +1,5 @@
-import { globMatcher } from '../config/globs';
-import type { LabelRule } from '../config/pipeline';
+import { globMatcher } from '../settings/globs';
+import type { LabelRule } from './config';
 import { KeelsyncError, messageOf } from '../model/errors';
 import { oneLine } from './outline';
 

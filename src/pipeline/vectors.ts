@@ -1,4 +1,4 @@
-import type { VectorizeConfig } from '../config/pipeline';
+import type { VectorizeConfig } from './config';
 import type { AdapterContext } from '../model/context';
 import { hashOf } from '../model/digest';
 import { messageOf } from '../model/errors';

@@ -165,7 +165,7 @@ export async function saveConnector(
 
 /** Removes all state of a connector, inside a transaction. */
 export async function deleteConnector(tx: Db, id: string): Promise<void> {
-  for (const table of ['ledger', 'queue', 'held', 'dead_letters', 'vectors']) {
+  for (const table of ['ledger', 'queue', 'held', 'dead_letters', 'vectors', 'memory']) {
     await tx.query(`delete from keelsync.${table} where connector_id = $1`, [id]);
   }
   await tx.query('delete from keelsync.connectors where id = $1', [id]);

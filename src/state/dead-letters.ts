@@ -1,5 +1,5 @@
 import type { Ref } from '../model/ids';
-import { redact } from '../model/secrets';
+import { redact } from '../logging/secrets';
 import type { Stamp } from '../model/sink';
 import { storableKey } from './ledger';
 import type { Db } from './store';

@@ -1,5 +1,8 @@
 import { KeelsyncError } from '../model/errors';
 import { initial } from './migrations/001-initial';
+import { targets } from './migrations/002-targets';
+import { cursors } from './migrations/003-cursors';
+import { health } from './migrations/004-health';
 import type { Db, Store } from './store';
 
 export interface Migration {
@@ -9,7 +12,12 @@ export interface Migration {
 }
 
 /** Numbered from 1 by position. A released entry never changes. */
-export const MIGRATIONS: readonly Migration[] = [{ sql: initial, additive: false }];
+export const MIGRATIONS: readonly Migration[] = [
+  { sql: initial, additive: false },
+  { sql: targets, additive: false },
+  { sql: cursors, additive: false },
+  { sql: health, additive: false },
+];
 
 async function appliedMigrations(db: Db): Promise<{ number: number; additive: boolean }[]> {
   const [table] = await db.query<{ found: boolean }>(

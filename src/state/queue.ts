@@ -11,7 +11,7 @@ export interface Queued extends Ref {
 export async function enqueue(db: Db, of: TargetKey, refs: Ref[]): Promise<void> {
   await db.query(
     `insert into keelsync.queue (connector_id, target, id, key)
-     select $1, $2, * from unnest($3::text[], $4::text[])`,
+     select $1, $2, * from unnest($3::text[], $4::text[]) on conflict do nothing`,
     [of.connectorId, of.target, refs.map((ref) => ref.id), refs.map((ref) => ref.key)],
   );
 }

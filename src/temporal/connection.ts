@@ -1,10 +1,10 @@
 import { Client, Connection, type ConnectionOptions } from '@temporalio/client';
-import { resolveReferences } from '../config/references';
+import { resolveReferences } from '../settings/references';
 import type { TemporalConfig } from '../config/schema';
-import type { TlsConfig } from '../config/shapes';
-import { loadTls } from '../config/tls';
+import type { TlsConfig } from '../settings/shapes';
+import { loadTls } from '../settings/tls';
 import { KeelsyncError, messageOf } from '../model/errors';
-import { rememberSecret } from '../model/secrets';
+import { rememberSecret } from '../logging/secrets';
 
 export interface TemporalSettings {
   address: string;

@@ -6,7 +6,7 @@ import {
   type ScheduleSpec,
 } from '@temporalio/client';
 import type { ConnectorConfig, ScheduleConfig } from '../config/schema';
-import { durationMs } from '../config/shapes';
+import { durationMs } from '../settings/shapes';
 import { isDatabase } from '../config/traits';
 import { hashOf } from '../model/digest';
 import { agentId, type WorkflowName } from '../model/workflow-inputs';

@@ -8,7 +8,7 @@ import { listUnwatchedCursors, recordRetained } from '../state/cursors';
 import { schemaStatus } from '../state/migrate';
 import { pruneOldRecords, pruneStagedSets } from '../state/prune';
 import { reportWorker, WORKER_REPORT_MS } from '../state/workers';
-import { pause } from '../sync/job';
+import { pause } from '../sync/job/job';
 import { wakeAgent } from '../temporal/agents';
 
 const MEASURE_TIMEOUT_MS = 10_000;

@@ -9,7 +9,11 @@ const ROOT = join(__dirname, '..', '..');
 const MUTATIONS = {
   'the visibility check': ['sources/postgres/visibility.js', 'if (xids.size === 0)', 'if (true)'],
   'the stamps': ['sinks/search/actions.js', ',"version":${stamp},"version_type":"external"', ''],
-  'the complete-listing check': ['sync/listing.js', 'if (progress.gap)', 'if (false)'],
+  'the complete-listing check': [
+    'sync/compare/source-listing.js',
+    'if (progress.gap)',
+    'if (false)',
+  ],
 };
 
 interface Report {

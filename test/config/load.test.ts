@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig } from '../../src/config/load';
-import { resolveReferences } from '../../src/config/references';
+import { resolveReferences } from '../../src/settings/references';
 import { FILES_STARTER, postgresStarter } from '../../src/config/starter';
 
 const folder = mkdtempSync(join(tmpdir(), 'keelsync-config-'));

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { z } from 'zod';
-import type { AuthConfig } from '../../src/config/shapes';
-import { redact } from '../../src/model/secrets';
+import type { AuthConfig } from '../../src/settings/shapes';
+import { redact } from '../../src/logging/secrets';
 import { json, type Site } from '../support/site-server';
 import { clientFor, newSite, problem } from './harness';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerOptions } from 'node:https';
-import type { HttpConfig } from '../../src/config/http-keys';
+import type { HttpConfig } from '../../src/settings/http-keys';
 import { createHttpClient } from '../../src/http';
 import { adapterContext } from '../support/adapter-context';
 import { type Site, startSite } from '../support/site-server';

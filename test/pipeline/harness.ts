@@ -1,4 +1,4 @@
-import { pipeline as schema } from '../../src/config/pipeline';
+import { pipeline as schema } from '../../src/pipeline/config';
 import type { Pipeline, VectorCache } from '../../src/model/pipeline';
 import type { DocumentContent } from '../../src/model/source';
 import { openPipeline } from '../../src/pipeline';

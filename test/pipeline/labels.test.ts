@@ -1,4 +1,4 @@
-import { pipeline as schema } from '../../src/config/pipeline';
+import { pipeline as schema } from '../../src/pipeline/config';
 import { file, open } from './harness';
 
 const { run } = open({

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { redisSink } from '../../src/config/sinks/redis';
-import { elasticsearchSink, opensearchSink } from '../../src/config/sinks/search';
+import { redisSink } from '../../src/sinks/redis/config';
+import { elasticsearchSink, opensearchSink } from '../../src/sinks/search/config';
 import { hashOf, marksOf } from '../../src/model/digest';
 import { encodeId } from '../../src/model/ids';
 import type { ScrollOptions, Sink, StoredId, Write } from '../../src/model/sink';

@@ -1,4 +1,4 @@
-import { indexNameOf } from '../../src/config/sinks/search';
+import { indexNameOf } from '../../src/sinks/search/config';
 import { at, codes, idOf, listed, put, sortedIds, statuses, table } from './fixtures';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 

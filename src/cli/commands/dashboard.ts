@@ -1,5 +1,5 @@
 import { startDashboard } from '../../dashboard/server';
-import { createLog } from '../../model/log';
+import { createLog } from '../../logging/log';
 import { openSession } from '../../operations/session';
 import type { Flags, Invocation } from '../invocation';
 import { EXIT, type Result } from '../output';

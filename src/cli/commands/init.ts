@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { parse, type ConnectionOptions } from 'pg-connection-string';
-import { resolveReferences } from '../../config/references';
-import { parseTableName } from '../../config/sources/postgres';
+import { resolveReferences } from '../../settings/references';
+import { parseTableName } from '../../sources/postgres/config';
 import { FILES_STARTER, postgresStarter, type StarterDatabase } from '../../config/starter';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import { listTables } from '../../sources/postgres';

@@ -1,7 +1,7 @@
 import { loadConfig, type LoadedConfig } from '../../config/load';
 import { readDevAddresses, type DevAddresses } from '../../dev/addresses';
 import { hasCode } from '../../model/errors';
-import { createLog } from '../../model/log';
+import { createLog } from '../../logging/log';
 import { apply as applyConfig } from '../../operations/apply';
 import { check as checkConfig } from '../../operations/check';
 import type { Step } from '../../operations/plan';

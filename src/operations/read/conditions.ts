@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Problem } from '../../model/errors';
-import { redact } from '../../model/secrets';
+import { redact } from '../../logging/secrets';
 import type { Connector } from '../../state/connectors';
 import type { Facts } from '../../state/reports/facts';
 import type { RunRow } from '../../state/runs';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { redact } from '../../model/secrets';
+import { redact } from '../../logging/secrets';
 import { getConnector } from '../../state/connectors';
 import { sliceDeadLetters } from '../../state/reports/pages';
 import type { Db } from '../../state/store';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { redact } from '../../model/secrets';
+import { redact } from '../../logging/secrets';
 import { getConnector } from '../../state/connectors';
 import { listHolds } from '../../state/holds';
 import { sampleHeld } from '../../state/reports/held-samples';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RunResult } from '../../model/run';
-import { reported } from '../../model/secrets';
+import { reported } from '../../logging/secrets';
 import { getConnector } from '../../state/connectors';
 import { sliceRuns, type Positioned } from '../../state/reports/pages';
 import { resultOf, type RunRow } from '../../state/runs';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { VectorizeConfig } from '../../config/pipeline';
+import type { VectorizeConfig } from '../config';
 import { createHttpClient, jsonOf, parseHttpUrl, statusError } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';

@@ -1,4 +1,4 @@
-import type { VectorizeConfig } from '../../config/pipeline';
+import type { VectorizeConfig } from '../config';
 import type { AdapterContext } from '../../model/context';
 import { hasCode, KeelsyncError, problemOf } from '../../model/errors';
 import type { Embedder } from './embedder';

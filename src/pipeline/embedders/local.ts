@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { VectorizeConfig } from '../../config/pipeline';
-import { durationMs } from '../../config/shapes';
+import type { VectorizeConfig } from '../config';
+import { durationMs } from '../../settings/shapes';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import { openChild } from '../processes/child';

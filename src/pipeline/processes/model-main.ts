@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { FeatureExtractionPipeline } from '@huggingface/transformers';
-import type { VectorizeConfig } from '../../config/pipeline';
+import type { VectorizeConfig } from '../config';
 import { messageOf } from '../../model/errors';
 
 /** Without texts, it only loads the model. */

@@ -1,5 +1,5 @@
-import type { PipelineConfig } from '../../config/pipeline';
-import { durationMs, sizeBytes } from '../../config/shapes';
+import type { PipelineConfig } from '../config';
+import { durationMs, sizeBytes } from '../../settings/shapes';
 import { KeelsyncError } from '../../model/errors';
 import type { Extraction, Job } from '../extract';
 import { openChild } from './child';

@@ -1,8 +1,8 @@
 import { Client, errors, Serializer, type ClientOptions } from '@elastic/elasticsearch';
 import { z } from 'zod';
-import { durationMs } from '../../config/shapes';
-import type { ElasticsearchSinkConfig } from '../../config/sinks/search';
-import { loadTls } from '../../config/tls';
+import { durationMs } from '../../settings/shapes';
+import type { ElasticsearchSinkConfig } from '../search/config';
+import { loadTls } from '../../settings/tls';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import type { Sink } from '../../model/sink';

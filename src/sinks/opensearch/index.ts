@@ -1,8 +1,8 @@
 import { Client, errors, Serializer } from '@opensearch-project/opensearch';
 import { z } from 'zod';
-import { durationMs } from '../../config/shapes';
-import type { OpensearchSinkConfig } from '../../config/sinks/search';
-import { loadTls } from '../../config/tls';
+import { durationMs } from '../../settings/shapes';
+import type { OpensearchSinkConfig } from '../search/config';
+import { loadTls } from '../../settings/tls';
 import type { AdapterContext } from '../../model/context';
 import type { Sink } from '../../model/sink';
 import type { Cluster } from '../search/cluster';

@@ -1,5 +1,5 @@
 import { AwsSigv4Signer } from '@opensearch-project/opensearch/aws-v3';
-import type { AuthConfig } from '../../config/shapes';
+import type { AuthConfig } from '../../settings/shapes';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import { invalidSetting } from '../settings';
 

@@ -1,7 +1,7 @@
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
-import { durationMs } from '../../config/shapes';
-import type { RedisSinkConfig } from '../../config/sinks/redis';
-import { loadTls } from '../../config/tls';
+import { durationMs } from '../../settings/shapes';
+import type { RedisSinkConfig } from './config';
+import { loadTls } from '../../settings/tls';
 import { invalidSetting } from '../settings';
 
 export type Client = Redis | Cluster;

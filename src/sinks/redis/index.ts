@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { RedisSinkConfig } from '../../config/sinks/redis';
+import type { RedisSinkConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import { ownsId } from '../../model/ids';

@@ -1,5 +1,5 @@
 import { Cluster, type Redis } from 'ioredis';
-import type { RedisSinkConfig } from '../../config/sinks/redis';
+import type { RedisSinkConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';

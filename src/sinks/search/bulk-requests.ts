@@ -1,5 +1,5 @@
-import { sizeBytes } from '../../config/shapes';
-import type { SearchSinkConfig } from '../../config/sinks/search';
+import { sizeBytes } from '../../settings/shapes';
+import type { SearchSinkConfig } from './config';
 import type { WriteResult } from '../../model/sink';
 import type { Action } from './actions';
 

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { durationMs } from '../../config/shapes';
-import type { SearchSinkConfig } from '../../config/sinks/search';
+import { durationMs } from '../../settings/shapes';
+import type { SearchSinkConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import { errorOf, failureOf } from './failures';

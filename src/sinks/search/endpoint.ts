@@ -1,5 +1,5 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http';
-import type { AuthConfig } from '../../config/shapes';
+import type { AuthConfig } from '../../settings/shapes';
 import { invalidSetting } from '../settings';
 
 export interface Endpoint {

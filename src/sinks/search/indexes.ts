@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { indexNameOf } from '../../config/sinks/search';
+import { indexNameOf } from './config';
 import { KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
 import type { Claim } from '../claims';

@@ -1,4 +1,4 @@
-import { indexNameOf, type SearchSinkConfig } from '../../config/sinks/search';
+import { indexNameOf, type SearchSinkConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { ownsId } from '../../model/ids';
 import type { Sink, StoredDocument } from '../../model/sink';

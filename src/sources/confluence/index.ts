@@ -1,4 +1,4 @@
-import type { ConfluenceSourceConfig } from '../../config/sources/confluence';
+import type { ConfluenceSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import type { Finding } from '../../model/errors';

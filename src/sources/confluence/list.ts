@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { sizeBytes } from '../../config/shapes';
+import { sizeBytes } from '../../settings/shapes';
 import { KeelsyncError } from '../../model/errors';
 import type { ListedItem, ListPage } from '../../model/source';
 import type { Batch, Space } from './content';

@@ -1,4 +1,4 @@
-import { sizeBytes } from '../../config/shapes';
+import { sizeBytes } from '../../settings/shapes';
 import { inParallel, isOk, loginPage, mediaTypeOf, statusError } from '../../http';
 import { hasCode } from '../../model/errors';
 import type { DocumentContent, ReadRequest, ReadResult } from '../../model/source';

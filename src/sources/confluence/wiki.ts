@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isSecretPath } from '../../config/references';
-import type { ConfluenceSourceConfig } from '../../config/sources/confluence';
+import { isSecretPath } from '../../settings/references';
+import type { ConfluenceSourceConfig } from './config';
 import { createHttpClient, type HttpClient, inParallel, parseHttpUrl } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { hasCode, KeelsyncError } from '../../model/errors';

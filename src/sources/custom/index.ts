@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { CustomSourceConfig } from '../../config/sources/custom';
+import type { CustomSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import type { Source } from '../../model/source';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { sizeBytes } from '../../config/shapes';
-import type { FilesSourceConfig } from '../../config/sources/files';
+import { sizeBytes } from '../../settings/shapes';
+import type { FilesSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import { problemOf } from '../../model/errors';

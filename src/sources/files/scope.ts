@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
-import { globMatcher } from '../../config/globs';
-import type { FilesSourceConfig } from '../../config/sources/files';
-import { formatOf } from '../../model/formats';
+import { globMatcher } from '../../settings/globs';
+import type { FilesSourceConfig } from './config';
+import { formatOf } from '../../formats/index';
 
 /** Paths are relative to the folder, with forward slashes. */
 export interface Scope {

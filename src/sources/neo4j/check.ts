@@ -1,4 +1,4 @@
-import type { ProjectionConfig } from '../../config/sources/neo4j';
+import type { ProjectionConfig } from './config';
 import { hasCode, problemOf, type Finding } from '../../model/errors';
 import { constraintStatement, keyIsConstrained } from './constraints';
 import { everyNode, firstNode, type DocumentRow } from './cypher';

@@ -1,4 +1,4 @@
-import type { ProjectionConfig } from '../../config/sources/neo4j';
+import type { ProjectionConfig } from './config';
 import { keyProperties, quote } from './cypher';
 import type { Graph } from './graph';
 

@@ -1,4 +1,4 @@
-import type { ProjectionConfig } from '../../config/sources/neo4j';
+import type { ProjectionConfig } from './config';
 import { KeelsyncError } from '../../model/errors';
 import type { Query } from './graph';
 

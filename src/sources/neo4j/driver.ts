@@ -8,9 +8,9 @@ import {
   type Config,
   type Driver,
 } from 'neo4j-driver';
-import type { TlsConfig } from '../../config/shapes';
-import type { Neo4jSourceConfig } from '../../config/sources/neo4j';
-import { loadTls } from '../../config/tls';
+import type { TlsConfig } from '../../settings/shapes';
+import type { Neo4jSourceConfig } from './config';
+import { loadTls } from '../../settings/tls';
 import { KeelsyncError } from '../../model/errors';
 
 const SCHEME = /^(bolt|neo4j)(\+s|\+ssc)?:$/;

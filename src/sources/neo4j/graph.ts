@@ -1,7 +1,7 @@
 import { addAbortListener } from 'node:events';
 import { bookmarkManager, session as access, type Result, type Session } from 'neo4j-driver';
-import { durationMs } from '../../config/shapes';
-import type { Neo4jSourceConfig } from '../../config/sources/neo4j';
+import { durationMs } from '../../settings/shapes';
+import type { Neo4jSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { openDriver } from './driver';
 import { explain } from './errors';

@@ -1,4 +1,4 @@
-import type { Neo4jSourceConfig, ProjectionConfig } from '../../config/sources/neo4j';
+import type { Neo4jSourceConfig, ProjectionConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import type { Source } from '../../model/source';

@@ -1,4 +1,4 @@
-import type { ProjectionConfig } from '../../config/sources/neo4j';
+import type { ProjectionConfig } from './config';
 import { joinKey, splitKey } from '../../model/ids';
 import type { IdForm, Key } from '../../model/target';
 import { keyProperties, type NodeRow } from './cypher';

@@ -1,4 +1,4 @@
-import type { ProjectionConfig } from '../../config/sources/neo4j';
+import type { ProjectionConfig } from './config';
 import { hashOf } from '../../model/digest';
 import type { ReadRequest, ReadResult } from '../../model/source';
 import type { Key } from '../../model/target';

@@ -1,4 +1,4 @@
-import type { EntitySetConfig } from '../../config/sources/odata';
+import type { EntitySetConfig } from './config';
 import { hashOf } from '../../model/digest';
 import { KeelsyncError } from '../../model/errors';
 import type { Field, Fields, Target } from '../../model/target';

@@ -1,4 +1,4 @@
-import { entitySetsOf, type OdataSourceConfig } from '../../config/sources/odata';
+import { entitySetsOf, type OdataSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { blameOf, problemOf, type Finding } from '../../model/errors';
 import type { Source } from '../../model/source';

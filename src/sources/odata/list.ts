@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { OdataSourceConfig } from '../../config/sources/odata';
+import type { OdataSourceConfig } from './config';
 import { createPagingGuard } from '../../http';
 import { hashOf } from '../../model/digest';
 import { hasCode } from '../../model/errors';

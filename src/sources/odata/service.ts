@@ -1,6 +1,6 @@
 import { LosslessNumber, parse } from 'lossless-json';
 import { z } from 'zod';
-import type { OdataSourceConfig } from '../../config/sources/odata';
+import type { OdataSourceConfig } from './config';
 import { createHttpClient, expectData, jsonOf, parseHttpUrl, textOf, type Reply } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { parseMetadata, type Metadata, type Version } from './metadata';

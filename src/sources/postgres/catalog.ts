@@ -1,5 +1,5 @@
 import { escapeIdentifier } from 'pg';
-import { formatTableName, parseTableName } from '../../config/sources/postgres';
+import { formatTableName, parseTableName } from './config';
 import type { Session } from './database';
 
 export interface DataType {

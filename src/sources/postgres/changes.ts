@@ -1,5 +1,5 @@
 import { escapeLiteral } from 'pg';
-import type { PostgresSourceConfig } from '../../config/sources/postgres';
+import type { PostgresSourceConfig } from './config';
 import type { ChangeStream } from '../../model/change-stream';
 import type { AdapterContext } from '../../model/context';
 import { blameOf, problemOf } from '../../model/errors';

@@ -1,5 +1,5 @@
 import { escapeIdentifier } from 'pg';
-import type { TableConfig } from '../../config/sources/postgres';
+import type { TableConfig } from './config';
 import { blameOf, messageOf, problemOf, type Finding } from '../../model/errors';
 import type { Column, Table } from './catalog';
 import type { Database } from './database';

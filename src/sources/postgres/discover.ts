@@ -1,4 +1,4 @@
-import { formatTableName, type TableName } from '../../config/sources/postgres';
+import { formatTableName, type TableName } from './config';
 import type { SchemaEntity } from '../../model/source';
 import { describeTables, keyColumnsOf } from './catalog';
 import type { Session } from './database';

@@ -1,4 +1,4 @@
-import { postgresTables, type PostgresSourceConfig } from '../../config/sources/postgres';
+import { postgresTables, type PostgresSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import type { Source } from '../../model/source';
 import { openChanges } from './changes';

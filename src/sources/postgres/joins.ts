@@ -1,4 +1,4 @@
-import type { JoinConfig } from '../../config/sources/postgres';
+import type { JoinConfig } from './config';
 import { uniqueIndexWithin, type Column, type Table } from './catalog';
 import { configError } from './errors';
 

@@ -1,4 +1,4 @@
-import type { PostgresSourceConfig } from '../../config/sources/postgres';
+import type { PostgresSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 

@@ -1,9 +1,4 @@
-import {
-  formatTableName,
-  parseTableName,
-  type EmbedConfig,
-  type TableConfig,
-} from '../../config/sources/postgres';
+import { formatTableName, parseTableName, type EmbedConfig, type TableConfig } from './config';
 import {
   describeTables,
   keyColumnsOf,

@@ -1,4 +1,4 @@
-import type { TableConfig } from '../../config/sources/postgres';
+import type { TableConfig } from './config';
 import { blameOf, KeelsyncError, messageOf } from '../../model/errors';
 import type { Target } from '../../model/target';
 import type { Database } from './database';

@@ -1,9 +1,9 @@
 import { escapeLiteral, type ClientConfig, type CustomTypesConfig } from 'pg';
 import { parse, toClientConfig } from 'pg-connection-string';
-import type { TlsConfig } from '../../config/shapes';
-import { loadTls } from '../../config/tls';
+import type { TlsConfig } from '../../settings/shapes';
+import { loadTls } from '../../settings/tls';
 import { messageOf } from '../../model/errors';
-import { rememberSecret } from '../../model/secrets';
+import { rememberSecret } from '../../logging/secrets';
 import { configError } from './errors';
 
 export const APPLICATION_NAME = 'keelsync';

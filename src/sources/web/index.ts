@@ -1,5 +1,5 @@
-import { durationMs } from '../../config/shapes';
-import type { WebSourceConfig } from '../../config/sources/web';
+import { durationMs } from '../../settings/shapes';
+import type { WebSourceConfig } from './config';
 import { createHttpClient, inParallel } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';

@@ -1,6 +1,6 @@
 import { isOk, mediaTypeOf, type ReplyHead, statusError } from '../../http';
 import { KeelsyncError } from '../../model/errors';
-import { formatOf } from '../../model/formats';
+import { formatOf } from '../../formats/index';
 import type { DocumentContent, ReadRequest, ReadResult } from '../../model/source';
 import { isHtml, type Outline } from './outline';
 import { refusalOf } from './probe';

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import type { WebSourceConfig } from '../../config/sources/web';
+import type { WebSourceConfig } from './config';
 import { isHttp, parseHttpUrl } from '../../http';
 import { KeelsyncError } from '../../model/errors';
 

@@ -1,5 +1,5 @@
-import { isSecretPath } from '../../config/references';
-import type { WebSourceConfig } from '../../config/sources/web';
+import { isSecretPath } from '../../settings/references';
+import type { WebSourceConfig } from './config';
 import { type HttpClient, type HttpRequest, isOk, isRedirect, type Reply, shown } from '../../http';
 import { KeelsyncError } from '../../model/errors';
 import { type Outline, outlineOf } from './outline';

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Parser } from 'htmlparser2';
-import { sizeBytes } from '../../config/shapes';
+import { sizeBytes } from '../../settings/shapes';
 import { isOk, shown, statusError } from '../../http';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import type { ListPage } from '../../model/source';

@@ -1,4 +1,4 @@
-import { startCap } from '../../odata/cap-server';
+import { startCap } from '../../sources/odata/cap-server';
 import { EDITIONS, startConfluence, type Confluence } from '../../support/confluence-server';
 import { useDestination } from '../../support/destinations';
 import { startHttpProxy } from '../../support/fault-proxy';

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { httpKeys } from '../../settings/http-keys';
+import { text } from '../../settings/shapes';
+
+export const confluenceSource = z.strictObject({
+  kind: z.literal('confluence'),
+  url: text.describe('The base URL: https://<site>.atlassian.net/wiki, or with its context path.'),
+  siteUrl: text
+    .optional()
+    .describe('The base of the links in documents, if url is a gateway that readers do not use.'),
+  edition: z
+    .enum(['cloud', 'datacenter'])
+    .optional()
+    .describe("By default it is told from the host and from the account's details."),
+  spaces: z.array(text).min(1).describe('Space keys.'),
+  blogPosts: z.boolean().default(true),
+  attachments: z.boolean().default(true),
+  attachmentTypes: z
+    .array(text)
+    .default(['pdf', 'docx', 'xlsx', 'pptx', 'txt', 'md', 'html', 'htm'])
+    .describe('The file extensions of the attachments to index.'),
+  includeRestricted: z
+    .boolean()
+    .default(false)
+    .describe('Also indexes pages with read restrictions. Whoever can search can then read them.'),
+  ...httpKeys,
+});
+
+export type ConfluenceSourceConfig = z.output<typeof confluenceSource>;

@@ -1,0 +1,4 @@
+/** The facts from which health is derived. */
+export const health = `
+select;
+`;

@@ -1,0 +1,91 @@
+import { judge, type Inference } from './rail';
+import type { Target } from '../../model/target';
+import { countUnheldGone } from '../../state/differences';
+import { countHeld, holdGone, insertHold } from '../../state/holds';
+import { addDetails, beginStep } from '../../state/runs';
+import type { StagedSet } from '../../state/staging';
+import { listTargets, updateTarget } from '../../state/targets';
+import { forgetBaseline } from './baseline';
+import { asDeletion } from '../refresh/commit';
+import { requireSameSource } from '../job/same-source';
+import { keyOf, once, type RunJob } from '../job/job';
+import { refresherFor } from '../refresh/refresh';
+import { stagedPager } from '../job/staged';
+import { sweep } from '../refresh/sweep';
+
+/** A target's staged ids, of which the source has confirmed some as gone. */
+export interface Confirmed {
+  target: Target;
+  set: StagedSet;
+  /** How many documents the target had before the run. */
+  documents: number;
+  /** False if it did not compare all that the source has, and so leaves a changed source suspect. */
+  whole: boolean;
+}
+
+/** Judges once in a run, so that a retry halfway through the deletions cannot change the verdict. */
+function applyRail(
+  job: RunJob,
+  diffs: Confirmed[],
+  dryRun: boolean,
+): Promise<{ held: string[]; passed: number }> {
+  const { id: connectorId, config, name } = job.connector;
+  return once(job, 'rail', async (tx) => {
+    const states = await listTargets(tx, connectorId);
+    const inferences: Inference[] = [];
+    for (const { target, set, documents, whole } of diffs) {
+      const state = states.find(({ name }) => name === target.name);
+      const { open, rejected } = await countHeld(tx, connectorId, target.name);
+      // A real reconcile forgets rejections first, so its dry run must count those ids too.
+      const rejudged = dryRun ? rejected : 0;
+      const deletions = rejudged + (await countUnheldGone(tx, keyOf(job, target), set.id));
+      const suspect = state?.suspect ?? false;
+      const unheld = Math.max(documents - open - rejected + rejudged, deletions);
+      inferences.push({ target: target.name, deletions, documents: unheld, suspect });
+      if (dryRun || !whole) continue;
+      await forgetBaseline(tx, job, target);
+      if (state && suspect) await updateTarget(tx, connectorId, state, { suspect: false });
+    }
+    const {
+      held,
+      reason,
+      deletions: size,
+      documents,
+    } = judge(inferences, config.deletion.maxRatio);
+    const inferred = inferences.reduce((sum, { deletions }) => sum + deletions, 0);
+    if (dryRun) await addDetails(tx, job.runId, { wouldDelete: inferred, wouldHold: size });
+    else if (held.length > 0) {
+      const id = await insertHold(tx, connectorId, { runId: job.runId, reason, size, documents });
+      for (const { target, set } of diffs) {
+        if (held.includes(target.name))
+          await holdGone(tx, { id, connectorId }, target.name, set.id);
+      }
+      await addDetails(tx, job.runId, { warnings: [`${name}: ${reason}`] });
+      job.log.warn({ hold: id }, reason);
+    }
+    return { held, passed: inferred - size };
+  });
+}
+
+/** Deletes what is confirmed gone, unless the rail holds it. Each id is asked about once more. */
+export async function deleteBehindRail(
+  job: RunJob,
+  diffs: Confirmed[],
+  dryRun = false,
+): Promise<void> {
+  await requireSameSource(job);
+  const { held, passed } = await applyRail(job, diffs, dryRun);
+  if (dryRun) return;
+  await beginStep(job.store, job.runId, 'deleting', passed);
+  for (const { target, set } of diffs) {
+    if (held.includes(target.name)) continue;
+    const refresher = refresherFor(job, target);
+    await sweep(job, {
+      unit: `delete:${target.name}`,
+      page: stagedPager(job, target, set, { onlyGone: true }),
+      work: async (rows) => ({ refreshed: await refresher.refresh(rows) }),
+      counter: asDeletion,
+    });
+  }
+  await job.sink.flush(diffs.map(({ target }) => target));
+}

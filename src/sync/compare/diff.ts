@@ -1,0 +1,74 @@
+import type { Target } from '../../model/target';
+import { clearUnseenDeadLetters } from '../../state/dead-letters';
+import { stageCandidates } from '../../state/differences';
+import { releaseHeld } from '../../state/holds';
+import { beginStep } from '../../state/runs';
+import { markGone, requireWhole, type StagedSet } from '../../state/staging';
+import { documentsBefore } from './baseline';
+import { asDeletion } from '../refresh/commit';
+import { deleteBehindRail, type Confirmed } from './deletions';
+import { keyOf, once, type RunJob } from '../job/job';
+import { readStatuses } from '../refresh/reading';
+import { refresherFor } from '../refresh/refresh';
+import { setOf, stagedPager } from '../job/staged';
+import { surveyedTargets } from '../survey/survey';
+import { sweep } from '../refresh/sweep';
+
+/**
+ * Asks the source about each document that a complete listing lacks. `stored` holds the sink's
+ * ids, or is null for the ledger's. An item that the listing saw to be barred is deleted at once.
+ */
+export async function confirmAbsences(
+  job: RunJob,
+  target: Target,
+  sets: { seen: StagedSet; stored: StagedSet | null },
+  dryRun = false,
+): Promise<StagedSet> {
+  const { seen, stored } = sets;
+  if (!seen.sealed || stored?.sealed === false) throw new Error('a diff needs complete listings');
+  const set = await setOf(job, 'candidates', target);
+  await once(job, `diff:${target.name}`, async (tx) => {
+    await requireWhole(tx, seen);
+    if (stored) await requireWhole(tx, stored);
+    await stageCandidates(tx, keyOf(job, target), {
+      into: set.id,
+      seen: seen.id,
+      stored: stored?.id ?? null,
+    });
+  });
+
+  const refresher = refresherFor(job, target);
+  await sweep(job, {
+    unit: `confirm:${target.name}`,
+    page: stagedPager(job, target, set),
+    async work(rows) {
+      const asked = rows.filter((row) => !row.excluded || dryRun);
+      const answers = await readStatuses(job, target, asked);
+      const idsThatAre = (status: string): string[] =>
+        asked.filter((_, at) => answers[at] === status).map(({ id }) => id);
+      return {
+        refreshed: await refresher.refresh(rows.filter((row) => row.excluded && !dryRun)),
+        async also(tx) {
+          await markGone(tx, set.id, idsThatAre('gone'));
+          if (!dryRun) await releaseHeld(tx, job.connector.id, target.name, idsThatAre('found'));
+        },
+      };
+    },
+    counter: asDeletion,
+  });
+  return set;
+}
+
+/** The ledger minus the keys that a scan saw, for each target whose listing was complete. */
+export async function detectDeletions(job: RunJob): Promise<void> {
+  await beginStep(job.store, job.runId, 'confirming', null);
+  const diffs: Confirmed[] = [];
+  for (const { target } of await surveyedTargets(job)) {
+    const seen = await setOf(job, 'seen', target);
+    if (!seen.sealed) continue;
+    const set = await confirmAbsences(job, target, { seen, stored: null });
+    diffs.push({ target, set, documents: await documentsBefore(job, target), whole: true });
+    await clearUnseenDeadLetters(job.store, job.connector.id, target.name, seen.id);
+  }
+  if (diffs.length > 0) await deleteBehindRail(job, diffs);
+}

@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'lossless-json';
+import { hashOf } from '../../model/digest';
+import type { Drift } from '../../model/run';
+import type { StoredDocument } from '../../model/sink';
+import type { Target } from '../../model/target';
+import { lookUp } from '../../state/ledger';
+import { awaitStream } from '../stream/catch-up';
+import { keyOf, type Job } from '../job/job';
+import { readItems, type Item } from '../refresh/reading';
+
+/** A difference that stands through this many looks, with a catch-up between each, is drift. */
+const LOOKS = 3;
+
+export interface Difference {
+  item: Item;
+  kind: keyof Drift;
+  /** Equal on two looks only if neither side has changed. */
+  sighting: string;
+}
+
+/** What the sink should hold: nothing, a document, or whatever it has, since nobody can tell. */
+type Expected = null | 'unknown' | { hash: number | null; bodyHash: string | null; json?: string };
+
+async function expectedOf(job: Job, target: Target, items: Item[]): Promise<Expected[]> {
+  if (job.connector.mode === 'scan') {
+    const rows = await lookUp(
+      job.store,
+      keyOf(job, target),
+      items.map(({ id }) => id),
+    );
+    // A dirty row is known to be unsettled, and the next scan mends it.
+    return items.map(({ id }) => {
+      const row = rows.get(id);
+      return row?.dirty ? 'unknown' : (row ?? null);
+    });
+  }
+  return (await readItems(job, target, items)).map((answer) => {
+    if (answer.status === 'gone') return null;
+    if (answer.status !== 'found' || answer.content.type !== 'record') return 'unknown';
+    const { json, marks } = answer.content;
+    return { hash: marks?.hash ?? null, bodyHash: hashOf(json), json };
+  });
+}
+
+function sameBody(expected: Exclude<Expected, null | 'unknown'>, json: string): boolean {
+  if (hashOf(json) === expected.bodyHash) return true;
+  try {
+    return expected.json !== undefined && isDeepStrictEqual(parse(json), parse(expected.json));
+  } catch {
+    // Someone has stored a value that is not JSON.
+    return false;
+  }
+}
+
+function kindOf(
+  job: Job,
+  expected: Expected,
+  stored: StoredDocument | undefined,
+): keyof Drift | null {
+  if (expected === 'unknown') return null;
+  if (expected === null) return stored ? 'orphaned' : null;
+  if (!stored) return 'missing';
+  if (job.sink.versioned && stored.hash !== expected.hash) return 'stale';
+  return stored.json === undefined || sameBody(expected, stored.json) ? null : 'stale';
+}
+
+async function look(
+  job: Job,
+  target: Target,
+  items: Item[],
+  bodies: boolean,
+): Promise<Difference[]> {
+  const expected = await expectedOf(job, target, items);
+  const fetched = await job.sink.fetch(
+    target,
+    items.map(({ id }) => id),
+    { bodies },
+  );
+  const documents = new Map(fetched.map((document) => [document.id, document]));
+  return items.flatMap((item, at) => {
+    const wanted = expected[at] as Expected;
+    // A fetch cannot see a document that another tool routed elsewhere, but the scroll did.
+    const stored =
+      documents.get(item.id) ?? (item.location && wanted === null ? { id: item.id } : undefined);
+    const kind = kindOf(job, wanted, stored);
+    if (kind === null) return [];
+    const source = typeof wanted === 'object' ? wanted?.bodyHash : wanted;
+    return { item, kind, sighting: `${source} ${stored?.stamp} ${hashOf(stored?.json ?? '')}` };
+  });
+}
+
+/**
+ * Which of some suspects have drifted. An item that changes on either side while it is watched is
+ * in flight: the stream refreshes it anyway, so it is left out.
+ */
+export async function findDrifted(
+  job: Job,
+  target: Target,
+  suspects: Item[],
+  bodies: boolean,
+): Promise<Difference[]> {
+  let differences = await look(job, target, suspects, bodies);
+  if (job.connector.mode === 'scan') return differences;
+  for (let looks = 1; looks < LOOKS && differences.length > 0; looks++) {
+    await awaitStream(job);
+    const before = new Map(differences.map(({ item, sighting }) => [item.id, sighting]));
+    const again = await look(
+      job,
+      target,
+      differences.map(({ item }) => item),
+      bodies,
+    );
+    differences = again.filter(({ item, sighting }) => before.get(item.id) === sighting);
+  }
+  return differences;
+}

@@ -1,0 +1,92 @@
+import { bucketOf } from '../../model/digest';
+import { KeelsyncError, type Problem } from '../../model/errors';
+import type { ListedItem } from '../../model/source';
+import type { Target } from '../../model/target';
+import { advanceStep } from '../../state/runs';
+import { sealSet, stage, type Staged, type StagedSet } from '../../state/staging';
+import { requireSameSource } from '../job/same-source';
+import { checkpoint, fenced, type RunJob } from '../job/job';
+import { setOf, stagedRef } from '../job/staged';
+
+/** What is kept of each item beside its id. */
+export type Detail = 'none' | 'bucket' | 'hash' | 'version';
+
+interface Progress {
+  cursor?: string;
+  /** The first part that could not be listed, and how many there are. */
+  gap?: { cause: string; count: number };
+}
+
+function stagedOf(target: Target, item: ListedItem, detail: Detail): Staged {
+  const staged = stagedRef(target, item.key);
+  if (item.excluded) staged.excluded = true;
+  if (detail === 'bucket') staged.bucket = bucketOf(item.key);
+  if (detail === 'hash') staged.hash = item.hash;
+  if (detail === 'version') {
+    staged.version = item.version;
+    staged.hint = item.hint;
+    staged.size = item.size;
+  }
+  return staged;
+}
+
+function incomplete(target: Target, gap: NonNullable<Progress['gap']>): Problem {
+  const more = gap.count > 1 ? ` (and ${gap.count - 1} more)` : '';
+  return {
+    code: 'LISTING_INCOMPLETE',
+    message: `part of ${target.name} could not be listed: ${gap.cause}${more}`,
+    remedy: 'Nothing is deleted until a listing is complete. Mend that part, or exclude it.',
+  };
+}
+
+/**
+ * Stages the source's keys, going on from the last checkpoint. Only a listing without a gap,
+ * between two equal answers about the source's identity, is sealed; any other throws.
+ */
+export async function listSource(
+  job: RunJob,
+  target: Target,
+  options: { detail: Detail; ranges?: number[] | null },
+): Promise<StagedSet> {
+  const set = await setOf(job, 'seen', target);
+  if (set.sealed) return set;
+  await requireSameSource(job);
+  const saved = checkpoint<Progress>(job, job.runId, `list:${target.name}`);
+  const earlier = await saved.load();
+  let progress: Progress = earlier?.cursor === undefined ? {} : earlier;
+
+  const { detail, ranges } = options;
+  const versions = detail === 'hash' || detail === 'version';
+  const pages = job.source.list(target, {
+    after: progress.cursor,
+    versions,
+    ranges: ranges ?? undefined,
+  });
+  // One page is staged while the next is listed, and is on record even if that one fails.
+  let staging: Promise<void> = Promise.resolve();
+  try {
+    for await (const { items, cursor, gaps = [] } of pages) {
+      const staged = items.map((item) => stagedOf(target, item, detail));
+      const [cause] = progress.gap ? [progress.gap.cause] : gaps;
+      const count = (progress.gap?.count ?? 0) + gaps.length;
+      const reached = (progress = {
+        cursor,
+        gap: cause === undefined ? undefined : { cause, count },
+      });
+      await staging;
+      staging = fenced(job, async (tx) => {
+        const added = await stage(tx, set.id, staged);
+        await saved.save(tx, reached);
+        if (added > 0) await advanceStep(tx, job.runId, added);
+      }).catch((error: unknown) => job.abort(error));
+      job.signal.throwIfAborted();
+    }
+  } finally {
+    await staging;
+  }
+  job.signal.throwIfAborted();
+  if (progress.gap) throw new KeelsyncError('operator', incomplete(target, progress.gap));
+  await requireSameSource(job);
+  await fenced(job, (tx) => sealSet(tx, set.id));
+  return setOf(job, 'seen', target);
+}

@@ -1,0 +1,117 @@
+import { ownershipOf } from '../../config/traits';
+import type { Problem } from '../../model/errors';
+import { mayWrite, transition, type Command, type Intent, type Phase } from '../../model/lifecycle';
+import { reported } from '../../logging/secrets';
+import { findCommand, insertCommand } from '../../state/commands';
+import { getConnector, updateConnector, type Connector } from '../../state/connectors';
+import { listHolds, rejectHolds, type Hold } from '../../state/holds';
+import { revokeLeases } from '../../state/leases';
+import type { Db, Store } from '../../state/store';
+import { listTargets, updateTarget } from '../../state/targets';
+
+export interface CommandResult {
+  refusal: Problem | null;
+  /** True if whatever the agent is doing must stop. */
+  interrupts: boolean;
+}
+
+/** The open holds that a command means: the one it names, or all. */
+export async function chosenHolds(db: Db, connectorId: string, hold?: string): Promise<Hold[]> {
+  const holds = await listHolds(db, connectorId);
+  return holds.filter(({ id, status }) => status === 'open' && (hold ?? id) === id);
+}
+
+export function noHoldRefusal(hold: string | undefined): Problem {
+  return {
+    code: 'NO_HOLD',
+    message: hold === undefined ? 'no hold is open' : `no open hold has the id ${hold}`,
+    remedy: 'See keelsync holds.',
+  };
+}
+
+export function unknownTargetRefusal(target: string, known: string[]): Problem {
+  return {
+    code: 'UNKNOWN_TARGET',
+    message: `it has no target named ${target}`,
+    remedy: `Choose one of: ${known.join(', ')}.`,
+  };
+}
+
+function phaseAfter(intent: Intent): Phase {
+  if (intent.drainPending || intent.retire) return 'draining';
+  return intent.desired === 'paused' ? 'pausing' : 'starting';
+}
+
+/** Carries out what a command asks of holds and targets, or refuses it. */
+async function act(tx: Db, connector: Connector, command: Command): Promise<Problem | null> {
+  if (command.name === 'approve' || command.name === 'reject') {
+    const holds = await chosenHolds(tx, connector.id, command.hold);
+    if (holds.length === 0) return noHoldRefusal(command.hold);
+    const ids = holds.map((hold) => hold.id);
+    if (command.name === 'reject') await rejectHolds(tx, ids);
+  }
+  if (command.name === 'rebootstrap' && command.target !== undefined) {
+    const states = (await listTargets(tx, connector.id)).filter((state) => !state.retired);
+    const state = states.find(({ name }) => name === command.target);
+    const names = states.map(({ name }) => name);
+    if (!state) return unknownTargetRefusal(command.target, names);
+    await updateTarget(tx, connector.id, state, { generation: 0, pass: state.pass + 1 });
+  }
+  return null;
+}
+
+function interrupts(connector: Connector, intent: Intent, command: Command): boolean {
+  return (
+    (['desired', 'drainPending', 'stalled', 'retire'] as const).some(
+      (field) => connector[field] !== intent[field],
+    ) ||
+    command.name === 'rebootstrap' ||
+    (command.name === 'resume' && connector.phase === 'failed')
+  );
+}
+
+/**
+ * Records an operator's command, once for each `id`. Writing stops here, with the leases, so it
+ * does not wait for the agent or for Temporal. A refused command changes nothing but the notice.
+ */
+export function recordCommand(
+  store: Store,
+  name: string,
+  id: string,
+  command: Command,
+): Promise<CommandResult> {
+  return store.transaction(async (tx) => {
+    const connector = await getConnector(tx, name, { lock: true });
+    const earlier = await findCommand(tx, id);
+    if (earlier) return { ...earlier, interrupts: connector.settled < connector.wanted };
+
+    const { desired, drainPending, stalled, retire } = connector;
+    const shared = ownershipOf(connector.config) === 'shared';
+    const next = transition({ desired, drainPending, stalled, retire }, command, { shared });
+    const cause = 'refusal' in next ? next.refusal : await act(tx, connector, command);
+    const refusal = cause && reported(name, cause);
+    await insertCommand(tx, { id, connectorId: connector.id, name: command.name, refusal });
+    if (refusal || 'refusal' in next) {
+      await updateConnector(tx, connector.id, {
+        notice: refusal && { ...refusal, attention: false },
+      });
+      return { refusal, interrupts: false };
+    }
+
+    // A notice that waits for an operator is acknowledged by `resume` alone.
+    if (command.name === 'resume' || !connector.notice?.attention) {
+      await updateConnector(tx, connector.id, { notice: null });
+    }
+    if (!interrupts(connector, next.intent, command)) return { refusal: null, interrupts: false };
+    await updateConnector(tx, connector.id, {
+      ...next.intent,
+      wanted: connector.wanted + 1,
+      phase: phaseAfter(next.intent),
+      syncDue: connector.syncDue || (connector.mode === 'scan' && mayWrite(next.intent)),
+      cursorLosses: 0,
+      problem: next.intent.stalled ? connector.problem : null,
+    });
+    await revokeLeases(tx, connector.id);
+    return { refusal: null, interrupts: true };
+  });
+}

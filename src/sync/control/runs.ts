@@ -1,0 +1,139 @@
+import { KeelsyncError, type Problem } from '../../model/errors';
+import { mayWrite, type Phase } from '../../model/lifecycle';
+import type { Outcome, RunDetails, RunKind, RunResult } from '../../model/run';
+import type { RunWorkflowName } from '../../model/workflow-inputs';
+import { getConnector, updateConnector, type Connector } from '../../state/connectors';
+import { listHolds } from '../../state/holds';
+import {
+  closeRun,
+  findRun,
+  insertRun,
+  listOpenRuns,
+  resultOf,
+  setHeld,
+  type RunRow,
+} from '../../state/runs';
+import type { Db, Store } from '../../state/store';
+import { listTargets } from '../../state/targets';
+import { refusalOf, type Request } from './admission';
+import { superseded } from '../job/lease';
+
+export interface RunRequest extends Request {
+  connector: string;
+  workflow: RunWorkflowName;
+  runId: string;
+  mode?: 'incremental' | 'full';
+  workflowId: string;
+  workflowRunId: string;
+}
+
+function describe(connector: Connector, request: RunRequest): [RunKind, RunDetails['action']?] {
+  switch (request.workflow) {
+    case 'syncConnector':
+      return ['sync', request.mode === 'full' ? 'full' : undefined];
+    case 'retryErrors':
+      return ['sync', 'retry-errors'];
+    case 'approveHold':
+      return ['reconcile', 'approve'];
+    case 'reconcile':
+      if (connector.config.sink.kind === 'redis') return ['reconcile', 'clear'];
+      return ['reconcile', request.dryRun ? 'dry-run' : undefined];
+    default:
+      return [request.workflow];
+  }
+}
+
+/** What a scanning connector is doing shows in its open runs. */
+function phaseDuring({ mode }: Connector, kind: RunKind): Phase {
+  if (mode === 'scan') return 'idle';
+  return kind === 'bootstrap' ? 'bootstrapping' : 'reconciling';
+}
+
+/** The agent's own reconcile and bootstrap come before anything that an operator starts. */
+async function agentComesFirst(
+  tx: Db,
+  connector: Connector,
+  request: RunRequest,
+): Promise<boolean> {
+  if (request.trigger === 'agent' || !mayWrite(connector)) return false;
+  const states = (await listTargets(tx, connector.id)).filter((state) => !state.retired);
+  const unsettled = connector.settled < connector.wanted;
+  const pending =
+    connector.mode === 'scan'
+      ? unsettled
+      : unsettled || !connector.bootstrapped || states.some((state) => state.needsBootstrap);
+  if (!pending || connector.phase !== 'failed') return pending;
+  if (connector.mode === 'scan' || connector.bootstrapped || !connector.problem) return false;
+  throw new KeelsyncError('operator', connector.problem);
+}
+
+/** Records a run and takes the connector's lock for it, unless it has to wait. Idempotent. */
+export function tryBeginRun(
+  store: Store,
+  request: RunRequest,
+): Promise<{ connector: Connector; skipped: boolean } | 'wait'> {
+  return store.transaction(async (tx) => {
+    const connector = await getConnector(tx, request.connector, { lock: true });
+    const earlier = await findRun(tx, request.runId);
+    if (earlier) return { connector, skipped: earlier.outcome === 'skipped' };
+
+    const [kind, action] = describe(connector, request);
+    const refusal = await refusalOf(tx, connector, request.workflow, request);
+    if (refusal && request.trigger === 'agent') throw superseded(refusal.message);
+    if (refusal && (request.trigger !== 'schedule' || refusal.code !== 'HALTED')) {
+      throw new KeelsyncError('operator', refusal);
+    }
+    const open = await listOpenRuns(tx, connector.id);
+    const rival = open.find(
+      (run) => run.lock === 'operation' || (run.kind === 'rebuild' && kind === 'rebuild'),
+    );
+    const busy = rival !== undefined || (await agentComesFirst(tx, connector, request));
+    // A scheduled verify waits its turn, or a frequent scan would crowd it out for ever.
+    const skipped = refusal !== null || (busy && request.trigger === 'schedule' && kind === 'sync');
+    if (busy && !skipped) return 'wait';
+
+    const { runId: id, workflowId, workflowRunId } = request;
+    const lock = skipped ? null : 'operation';
+    await insertRun(tx, {
+      id,
+      connectorId: connector.id,
+      kind,
+      lock,
+      workflowId,
+      workflowRunId,
+      details: { action },
+    });
+    if (skipped) await closeRun(tx, { id, connector_id: connector.id }, 'skipped', null);
+    else if (request.trigger === 'agent') {
+      await updateConnector(tx, connector.id, {
+        phase: phaseDuring(connector, kind),
+        problem: null,
+      });
+    }
+    return { connector, skipped };
+  });
+}
+
+/** Runs that judge deletions end `held` for as long as any hold waits for a decision. */
+function reportsHolds({ kind, details }: RunRow): boolean {
+  if (kind === 'verify') return details.driftLeft !== undefined;
+  return (kind === 'sync' || kind === 'reconcile') && (details.action ?? 'full') === 'full';
+}
+
+/** Idempotent: a run that has ended keeps its outcome. Null if its connector is gone. */
+export function endRun(
+  store: Store,
+  runId: string,
+  ending: { outcome: Exclude<Outcome, 'held'>; error: Problem | null },
+): Promise<RunResult | null> {
+  return store.transaction(async (tx) => {
+    const run = await findRun(tx, runId);
+    if (!run || run.ended_at) return run && resultOf(run);
+    const holds = reportsHolds(run) ? await listHolds(tx, run.connector_id) : [];
+    const held = holds.reduce((sum, hold) => sum + (hold.status === 'open' ? hold.count : 0), 0);
+    const outcome = ending.outcome === 'succeeded' && held > 0 ? 'held' : ending.outcome;
+    await closeRun(tx, run, outcome, ending.error);
+    await setHeld(tx, runId, held);
+    return resultOf((await findRun(tx, runId)) as RunRow);
+  });
+}

@@ -1,0 +1,84 @@
+import { KeelsyncError, SUPERSEDED } from '../../model/errors';
+import { haltedRefusal, mayWrite } from '../../model/lifecycle';
+import { getConnector, type Connector } from '../../state/connectors';
+import { insertLease, releaseLease, renewLease, type Lease } from '../../state/leases';
+import { findRun } from '../../state/runs';
+import type { Db, Store } from '../../state/store';
+import { leaseLost } from './job';
+
+const RENEW_MS = 1000;
+
+export interface Claim {
+  connector: string;
+  /** Taking a unit revokes the lease of its last holder. */
+  unit: string;
+  /** False for work that leaves the sink alone, which a paused connector may do. */
+  writes: boolean;
+  runId?: string;
+  /** For the agent's own work: the request that it serves. */
+  wanted?: number;
+}
+
+export interface Held {
+  connector: Connector;
+  lease: Lease;
+  signal: AbortSignal;
+  abort(reason: unknown): void;
+}
+
+export function superseded(cause: string): KeelsyncError {
+  return new KeelsyncError('operator', {
+    code: SUPERSEDED,
+    message: `the work was stopped, since ${cause}`,
+    remedy: 'Start it again if it is still needed.',
+  });
+}
+
+async function objection(tx: Db, connector: Connector, claim: Claim): Promise<string | null> {
+  if (claim.writes && !mayWrite(connector)) return haltedRefusal(connector).message;
+  if ((claim.wanted ?? connector.wanted) !== connector.wanted) return 'a newer request came';
+  if (claim.runId === undefined) return null;
+  const run = await findRun(tx, claim.runId);
+  if (!run || run.ended_at) return 'its run has ended';
+  if (run.revision !== connector.revision) return 'the config has changed';
+  return run.generation === connector.generation ? null : 'the connector has started anew';
+}
+
+export async function withLease<T>(
+  store: Store,
+  claim: Claim,
+  outer: AbortSignal,
+  work: (held: Held) => Promise<T>,
+): Promise<T> {
+  const { connector, lease } = await store.transaction(async (tx) => {
+    const connector = await getConnector(tx, claim.connector, { lock: true });
+    const cause = await objection(tx, connector, claim);
+    if (cause) throw superseded(cause);
+    const { unit, writes, runId = null } = claim;
+    const lease = await insertLease(tx, { connectorId: connector.id, unit, runId, writes });
+    return { connector, lease };
+  });
+
+  const own = new AbortController();
+  const signal = AbortSignal.any([outer, own.signal]);
+  let renewing = false;
+  const timer = setInterval(() => {
+    if (renewing) return;
+    renewing = true;
+    // While the state store is down, no stamp can be had, so nothing is written either.
+    void renewLease(store, lease)
+      .then((held) => held || own.abort(leaseLost()))
+      .catch(() => {})
+      .finally(() => (renewing = false));
+  }, RENEW_MS);
+  try {
+    return await work({ connector, lease, signal, abort: (reason) => own.abort(reason) });
+  } catch (error) {
+    // What an adapter throws after an abort is only the echo of the reason.
+    throw signal.aborted ? signal.reason : error;
+  } finally {
+    own.abort(leaseLost());
+    clearInterval(timer);
+    await releaseLease(store, lease).catch(() => {});
+  }
+}

@@ -1,0 +1,120 @@
+import { refOf } from '../../model/ids';
+import type { KeyRange, ReadResult } from '../../model/source';
+import type { Key, Target } from '../../model/target';
+import { advanceStep } from '../../state/runs';
+import type { Db } from '../../state/store';
+import { changesOf, checkpoint, fenced, type RunJob } from '../job/job';
+import { inOrder } from '../job/overlap';
+import type { Permit } from '../job/permits';
+import { refresherFor, type Refreshed, type Refresher } from './refresh';
+
+const ROWS_PER_RANGE = 100_000;
+const MAX_RANGES = 256;
+export const ROWS_PER_READ = 2000;
+const READS_AT_ONCE = 3;
+
+/** A key range of one target, which any worker can copy. It names no key. */
+export interface RangeUnit {
+  target: string;
+  /** Where its checkpoints are kept. */
+  scope: string;
+  index: number;
+}
+
+interface Cut {
+  ranges: KeyRange[];
+  estimate: number;
+}
+
+interface Place {
+  after: Key | null;
+  rows: number;
+  done: boolean;
+}
+
+const cutOf = (job: RunJob, scope: string, target: string): ReturnType<typeof checkpoint<Cut>> =>
+  checkpoint<Cut>(job, scope, `ranges:${target}`);
+
+const placeOf = (job: RunJob, unit: RangeUnit): ReturnType<typeof checkpoint<Place>> =>
+  checkpoint<Place>(job, unit.scope, `range:${unit.target}:${unit.index}`);
+
+/** Cuts a target once for each scope. Gives the ranges that are not yet copied, and their size. */
+export async function openRanges(
+  job: RunJob,
+  target: Target,
+  scope: string,
+): Promise<{ units: RangeUnit[]; rows: number }> {
+  const saved = cutOf(job, scope, target.name);
+  let cut = await saved.load();
+  if (!cut) {
+    const changes = changesOf(job);
+    const estimate = await changes.estimate(target);
+    // In a keyspace, a target has one writer.
+    const count = job.sink.versioned
+      ? Math.min(MAX_RANGES, Math.ceil(estimate / ROWS_PER_RANGE))
+      : 1;
+    const ranges = count > 1 ? await changes.split(target, count) : [{ after: null, until: null }];
+    const made = (cut = { ranges, estimate });
+    await fenced(job, (tx) => saved.save(tx, made));
+  }
+  const open = { units: [] as RangeUnit[], rows: cut.estimate };
+  for (const index of cut.ranges.keys()) {
+    const unit = { target: target.name, scope, index };
+    const place = await placeOf(job, unit).load();
+    if (!place?.done) open.units.push(unit);
+    open.rows = Math.max(0, open.rows - (place?.rows ?? 0));
+  }
+  return open;
+}
+
+async function* readsOf(
+  job: RunJob,
+  target: Target,
+  range: KeyRange,
+  refresher: Refresher,
+): AsyncGenerator<{ permit: Permit; results: ReadResult[]; last: Key }> {
+  for (let { after } = range; ;) {
+    const permit = await refresher.permit();
+    const rows = await changesOf(job).readRange(target, { ...range, after }, ROWS_PER_READ);
+    const last = rows.at(-1)?.key;
+    if (last === undefined) return;
+    after = last;
+    yield {
+      permit,
+      last,
+      results: rows.map(({ key, content }) => ({ key, content, status: 'found' })),
+    };
+  }
+}
+
+/** Reads on while it writes. `record` must run `save` in the transaction that counts the batch. */
+export async function copyRange(
+  job: RunJob,
+  target: Target,
+  unit: RangeUnit,
+  record: (refreshed: Refreshed, save: (tx: Db) => Promise<void>) => Promise<void>,
+): Promise<void> {
+  const range = (await cutOf(job, unit.scope, unit.target).load())?.ranges[unit.index];
+  const saved = placeOf(job, unit);
+  const place = (await saved.load()) ?? { after: range?.after ?? null, rows: 0, done: false };
+  if (!range || place.done) return;
+  const refresher = refresherFor(job, target);
+  await inOrder(
+    job,
+    readsOf(job, target, { ...range, after: place.after }, refresher),
+    READS_AT_ONCE,
+    (first) =>
+      refresher.refresh(
+        first.results.map(({ key }) => refOf(target.ids, key)),
+        { first },
+      ),
+    (refreshed, { last, results }) =>
+      record(refreshed, async (tx) => {
+        place.after = last;
+        place.rows += results.length;
+        await saved.save(tx, place);
+        await advanceStep(tx, job.runId, results.length);
+      }),
+  );
+  await fenced(job, (tx) => saved.save(tx, { ...place, done: true }));
+}

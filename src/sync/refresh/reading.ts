@@ -1,0 +1,76 @@
+import { KeelsyncError } from '../../model/errors';
+import { isHashedId, type Ref } from '../../model/ids';
+import type { Location } from '../../model/sink';
+import type { ReadRequest, ReadResult } from '../../model/source';
+import type { Key, Target } from '../../model/target';
+import type { LedgerRow } from '../../state/ledger';
+import type { Job } from '../job/job';
+import { slices } from '../job/overlap';
+
+const UNSIZED_DOCUMENTS = 16;
+
+/** A document to bring up to date. */
+export interface Item extends Ref {
+  location?: Location | null;
+  hint?: string | null;
+  /** The version that the listing gave. */
+  version?: string | null;
+  known?: LedgerRow | null;
+}
+
+/** The ledger row that checks may rely on. */
+export function trusted(item: Item): LedgerRow | null {
+  return item.known && !item.known.dirty ? item.known : null;
+}
+
+/** How many items to refresh at once when they are likely to exist and no listing gave their sizes. */
+export function unsizedBatch({ source }: Job): number {
+  return source.yields === 'documents'
+    ? Math.min(source.batchSize, UNSIZED_DOCUMENTS)
+    : source.batchSize;
+}
+
+/** The source's answers without their content, so that any number of items fit in memory. */
+export async function readStatuses(
+  job: Job,
+  target: Target,
+  items: Item[],
+): Promise<ReadResult['status'][]> {
+  const statuses: ReadResult['status'][] = [];
+  for (const batch of slices(items, unsizedBatch(job))) {
+    for (const { status } of await readItems(job, target, batch)) statuses.push(status);
+  }
+  return statuses;
+}
+
+function withoutKey(target: Target, item: Item): ReadResult {
+  return isHashedId(target.ids, item.id)
+    ? { key: '', status: 'failed', reason: 'its id is a hash, and its key was not kept with it' }
+    : { key: '', status: 'gone' };
+}
+
+/** One answer for each item, in order. A missing answer is an error, never an absence. */
+export async function readItems(job: Job, target: Target, items: Item[]): Promise<ReadResult[]> {
+  const requests: ReadRequest[] = [];
+  for (const item of items) {
+    if (item.key === null) continue;
+    const knownVersion = trusted(item)?.version ?? undefined;
+    requests.push({ key: item.key, knownVersion, hint: item.hint ?? undefined });
+  }
+  const answers = new Map<Key, ReadResult>();
+  for (const batch of slices(requests, job.source.batchSize)) {
+    for (let open = batch; open.length > 0;) {
+      for (const answer of await job.source.read(target, open)) answers.set(answer.key, answer);
+      open = open.filter(({ key }) => answers.get(key)?.status === 'postponed');
+    }
+  }
+  return items.map((item) => {
+    const answer = item.key === null ? withoutKey(target, item) : answers.get(item.key);
+    if (answer) return answer;
+    throw new KeelsyncError('operator', {
+      code: 'SOURCE_ANSWER_MISSING',
+      message: `the source gave no answer for ${item.id}`,
+      remedy: 'A source must answer each key that it is asked for. Report this to its author.',
+    });
+  });
+}

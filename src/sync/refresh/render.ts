@@ -1,0 +1,145 @@
+import { hashOf, marksOf, type Marks } from '../../model/digest';
+import type { Pipeline } from '../../model/pipeline';
+import type { Counts } from '../../model/run';
+import type { DocumentContent, ReadResult, RecordContent, Source } from '../../model/source';
+import type { Key } from '../../model/target';
+import type { LedgerEntry } from '../../state/ledger';
+import type { Job } from '../job/job';
+import { trusted, type Item } from './reading';
+
+/** What is to happen to a document. `entry` is for the ledger, so a stream has none. */
+export type Rendered =
+  | { action: 'put'; json: string; marks: Marks; entry: LedgerEntry | null }
+  /** `entry` is null when the ledger row stands as it is. */
+  | { action: 'keep'; entry: LedgerEntry | null }
+  | { action: 'gone' }
+  | { action: 'fail'; reason: string };
+
+type Found = Extract<ReadResult, { status: 'found' }>;
+type Draft = { action: 'draft'; draft: unknown; key: Key; entry: LedgerEntry };
+
+/** A page that stands is checked half as often, and one that changed twice as often. */
+function nextInterval(
+  bounds: NonNullable<Source['crawl']>,
+  last: number | null | undefined,
+  changed: boolean,
+): number {
+  const next = last ? last * (changed ? 0.5 : 2) : bounds.minIntervalMs;
+  return Math.min(bounds.maxIntervalMs, Math.max(bounds.minIntervalMs, next));
+}
+
+function entryOf(
+  job: Job,
+  item: Item,
+  result: ReadResult,
+  hashes: Partial<LedgerEntry>,
+): LedgerEntry {
+  const known = item.known;
+  const changed = hashes.contentHash !== undefined && hashes.contentHash !== known?.contentHash;
+  const { crawl } = job.source;
+  return {
+    version: (result.status === 'found' ? result.version : known?.version) ?? item.version ?? null,
+    rawHash: hashes.rawHash ?? known?.rawHash ?? null,
+    contentHash: hashes.contentHash ?? known?.contentHash ?? null,
+    bodyHash: known?.bodyHash ?? null,
+    bucket: known?.bucket ?? null,
+    hash: known?.hash ?? null,
+    intervalMs: crawl ? nextInterval(crawl, known?.intervalMs, changed) : null,
+    links: result.links ?? known?.links ?? null,
+  };
+}
+
+function keep(item: Item, entry: LedgerEntry, counts: Counts): Rendered {
+  const sameVersion = entry.version === item.known?.version;
+  if (!sameVersion && item.known?.version) counts.touched++;
+  const stands = sameVersion && entry.rawHash === item.known?.rawHash && entry.intervalMs === null;
+  return { action: 'keep', entry: stands ? null : entry };
+}
+
+function renderRecord(
+  job: Job,
+  item: Item,
+  result: Found,
+  { json, marks }: RecordContent,
+  counts: Counts,
+): Rendered {
+  if (marks && job.connector.mode === 'stream') return { action: 'put', json, marks, entry: null };
+  const contentHash = hashOf(json);
+  const entry = entryOf(job, item, result, { contentHash });
+  if (trusted(item)?.contentHash === contentHash) return keep(item, entry, counts);
+  marks ??= marksOf(result.key, contentHash);
+  return { action: 'put', json, marks, entry: { ...entry, ...marks, bodyHash: contentHash } };
+}
+
+async function projectDocument(
+  job: Job,
+  item: Item,
+  result: Found,
+  content: DocumentContent,
+  counts: Counts,
+): Promise<Rendered | Draft> {
+  const { bytes, ...description } = content;
+  const rawHash = hashOf(hashOf(bytes) + JSON.stringify(description));
+  const known = trusted(item);
+  if (known?.rawHash === rawHash) return keep(item, entryOf(job, item, result, {}), counts);
+  counts.parsed++;
+  const projection = await (job.pipeline as Pipeline).project(content);
+  if (projection.status === 'failed') return { action: 'fail', reason: projection.reason };
+  const entry = entryOf(job, item, result, { rawHash, contentHash: projection.contentHash });
+  if (known?.contentHash === projection.contentHash) return keep(item, entry, counts);
+  return { action: 'draft', draft: projection.draft, key: result.key, entry };
+}
+
+function renderOne(
+  job: Job,
+  item: Item,
+  result: ReadResult,
+  counts: Counts,
+): Rendered | Promise<Rendered | Draft> {
+  switch (result.status) {
+    case 'gone':
+      return { action: 'gone' };
+    case 'failed':
+      return { action: 'fail', reason: result.reason };
+    case 'postponed':
+      throw new Error('a postponed item cannot be rendered');
+    case 'unchanged':
+      return keep(item, entryOf(job, item, result, {}), counts);
+    case 'found':
+      counts.fetched++;
+      return result.content.type === 'record'
+        ? renderRecord(job, item, result, result.content, counts)
+        : projectDocument(job, item, result, result.content, counts);
+  }
+}
+
+/**
+ * Decides each item's fate from the source's answer. Each check that says "unchanged" skips the
+ * later ones: raw bytes, then projected content, then the vectors of single chunks.
+ */
+export async function render(
+  job: Job,
+  items: Item[],
+  results: ReadResult[],
+  options: { freshVectors: boolean; counts: Counts },
+): Promise<Rendered[]> {
+  const { counts } = options;
+  const started = items.map((item, at) => renderOne(job, item, results[at] as ReadResult, counts));
+  if (!job.pipeline) return started as Rendered[];
+
+  const steps = await Promise.all(started.map((step) => Promise.resolve(step)));
+  const drafts = steps.filter((step) => step.action === 'draft').map((step) => step.draft);
+  const finished =
+    drafts.length > 0 ? await job.pipeline.finish(drafts, { fresh: options.freshVectors }) : [];
+  let next = 0;
+  return steps.map((step): Rendered => {
+    if (step.action !== 'draft') return step;
+    const document = finished[next++] as (typeof finished)[number];
+    if (document.status === 'failed') return { action: 'fail', reason: document.reason };
+    counts.embedded += document.embedded;
+    counts.reused += document.reused;
+    const marks = marksOf(step.key, step.entry.contentHash as string);
+    const entry = { ...step.entry, ...marks, bodyHash: hashOf(document.json) };
+    return { action: 'put', json: document.json, marks, entry };
+  });
+}

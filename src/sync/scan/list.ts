@@ -1,0 +1,60 @@
+import { blameOf, hasCode, KeelsyncError, problemOf, type Problem } from '../../model/errors';
+import { reported } from '../../logging/secrets';
+import type { Target } from '../../model/target';
+import { beginStep } from '../../state/runs';
+import { stageLedger } from '../../state/staging';
+import { documentsBefore } from '../compare/baseline';
+import { checkpoint, fenced, keyOf, pause, type RunJob } from '../job/job';
+import { listSource } from '../compare/source-listing';
+import { setOf } from '../job/staged';
+import { surveyedTargets } from '../survey/survey';
+
+const TRIES_WITHOUT_PROGRESS = 3;
+
+/** Null for a complete listing. A listing that was cut short still has items worth indexing. */
+async function listPatiently(job: RunJob, target: Target): Promise<Problem | null> {
+  for (let tries = 0, listed = 0; ;) {
+    try {
+      await listSource(job, target, { detail: 'version' });
+      return null;
+    } catch (error) {
+      job.signal.throwIfAborted();
+      if (hasCode(error, 'LISTING_INCOMPLETE')) return problemOf(error);
+      if (
+        blameOf(error) !== 'transient' ||
+        hasCode(error, 'LEASE_LOST', 'STATE_UNREACHABLE', 'SCHEMA_CHANGED')
+      )
+        throw error;
+      const { staged } = await setOf(job, 'seen', target);
+      tries = staged > listed ? 1 : tries + 1;
+      listed = staged;
+      if (tries < TRIES_WITHOUT_PROGRESS) await pause(job, 500 * tries);
+      else if (staged === 0)
+        throw new KeelsyncError('operator', problemOf(error), { cause: error });
+      else return problemOf(error);
+    }
+  }
+}
+
+/** Lists every target of a scan. Returns why a listing is incomplete, if any is. */
+export async function listForScan(job: RunJob): Promise<Problem | null> {
+  await beginStep(job.store, job.runId, 'listing', null);
+  let shortfall: Problem | null = null;
+  for (const { target } of await surveyedTargets(job)) {
+    const done = checkpoint<{ problem: Problem | null }>(job, job.runId, `listed:${target.name}`);
+    let listed = await done.load();
+    if (!listed) {
+      await documentsBefore(job, target);
+      const problem = await listPatiently(job, target);
+      const result = (listed = { problem: problem && reported(job.connector.name, problem) });
+      const set = await setOf(job, 'seen', target);
+      await fenced(job, async (tx) => {
+        // A page that nothing links to any more is gone only once its server says so.
+        if (job.source.crawl) await stageLedger(tx, set.id, keyOf(job, target), null);
+        await done.save(tx, result);
+      });
+    }
+    shortfall ??= listed.problem;
+  }
+  return shortfall;
+}

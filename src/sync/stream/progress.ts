@@ -1,0 +1,82 @@
+import type { ChangeBatch, ChangeFeed, Position } from '../../model/change-stream';
+import type { Problem } from '../../model/errors';
+import { COUNTERS, noCounts } from '../../model/run';
+import { reported } from '../../logging/secrets';
+import { advanceCursor } from '../../state/cursors';
+import { hasWorkLeft, reportOn, reportProblem } from '../control/agent';
+import { bySink, commit } from '../refresh/commit';
+import type { Job } from '../job/job';
+import type { Refreshed } from '../refresh/refresh';
+
+const BUSY_COMMIT_MS = 200;
+const IDLE_COMMIT_MS = 5000;
+const MAX_PENDING_ITEMS = 10_000;
+
+export interface StreamProgress {
+  /** Takes the batches in order, each once the sink has settled all of it. */
+  record(batch: ChangeBatch, refreshes: Refreshed[]): Promise<void>;
+  reportTrouble(problem: Problem): Promise<void>;
+}
+
+/**
+ * Puts a stream's progress on record, several batches at a time. The position is saved before the
+ * source hears of it, so a cursor that is ahead of the record was moved by someone else.
+ */
+export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
+  const { store, connector } = job;
+  const request = { connector: connector.name, wanted: connector.wanted };
+  let pending: Refreshed[] = [];
+  let position: Position | null = null;
+  let lagSeconds = 0;
+  let committedAt = 0;
+  let settled = false;
+  let settledAt = 0;
+  /** Counts of a transaction that has not ended. A crash replays all of it, so they wait for its end. */
+  let unfinished = noCounts();
+
+  async function settle(): Promise<void> {
+    settled = !(await hasWorkLeft(store, connector.id));
+    settledAt = Date.now();
+    if (!settled) return;
+    await reportOn(store, request, ({ phase, problem, settled, wanted }) =>
+      phase === 'streaming' && problem === null && settled === wanted
+        ? null
+        : { phase: 'streaming', settled: wanted, problem: null, cursorLosses: 0 },
+    );
+  }
+
+  async function save(): Promise<void> {
+    const [refreshes, reached] = [pending, position];
+    [pending, position] = [[], null];
+    await commit(job, refreshes, bySink, async (tx, counts) => {
+      for (const name of COUNTERS) unfinished[name] += counts[name];
+      Object.assign(counts, reached === null ? noCounts() : unfinished);
+      if (reached === null) return;
+      unfinished = noCounts();
+      await advanceCursor(tx, connector.id, reached, lagSeconds);
+    });
+    committedAt = Date.now();
+    if (reached !== null) feed.acknowledge(reached);
+    // Now and then even so, since a workflow that was started by hand may have set another phase.
+    if (!settled || committedAt - settledAt >= IDLE_COMMIT_MS) await settle();
+  }
+
+  return {
+    async record(batch, refreshes) {
+      if (batch.position === null && position !== null) await save();
+      if (batch.committedAt !== null || pending.length === 0) {
+        lagSeconds = Math.max(0, Date.now() - (batch.committedAt ?? Infinity)) / 1000;
+      }
+      pending.push(...refreshes);
+      position = batch.position;
+      const items = pending.reduce((sum, { settled }) => sum + settled.length, 0);
+      const quiet = items === 0 && settled && lagSeconds === 0;
+      const due = Date.now() - committedAt >= (quiet ? IDLE_COMMIT_MS : BUSY_COMMIT_MS);
+      if (due || batch.marked || items >= MAX_PENDING_ITEMS) await save();
+    },
+    async reportTrouble(problem) {
+      settled = false;
+      await reportProblem(store, request, reported(connector.name, problem), false);
+    },
+  };
+}

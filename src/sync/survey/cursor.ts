@@ -1,0 +1,93 @@
+import type { Problem } from '../../model/errors';
+import { findCheckpoint, saveCheckpoint, type CheckpointKey } from '../../state/checkpoints';
+import { updateConnector, type Connector } from '../../state/connectors';
+import { findPosition, hasAdvanced, insertCursor, recordRetained } from '../../state/cursors';
+import type { Db } from '../../state/store';
+import { startGeneration } from '../control/drain';
+import { changesOf, fenced, fencedConnector, type Job } from '../job/job';
+
+const LOSSES_ALLOWED = 1;
+
+function traceOf({ id }: Connector): CheckpointKey {
+  return { connectorId: id, scope: 'cursor', unit: 'made' };
+}
+
+/** False if no cursor was ever made, so that a source which only scans needs no right to drop one. */
+export async function mayHaveCursor(db: Db, connector: Connector): Promise<boolean> {
+  return (await findCheckpoint(db, traceOf(connector))) !== undefined;
+}
+
+/** Makes the source log the targets, and creates this generation's cursor if it has none. */
+export async function ensureCursor(job: Job): Promise<void> {
+  const changes = changesOf(job);
+  await fenced(job, (tx) => saveCheckpoint(tx, traceOf(job.connector), changes.describe().name));
+  await changes.publish();
+  if ((await findPosition(job.store, job.connector.id)) !== null) return;
+  const sourceIdentity = await job.source.identity();
+  const position = await changes.create();
+  await fencedConnector(job, async (tx, { id }) => {
+    await insertCursor(tx, id, position);
+    await updateConnector(tx, id, { sourceIdentity });
+  });
+}
+
+/** Why changes since the recorded position can no longer be had, if so. */
+export async function findGap(job: Job): Promise<string | null> {
+  const changes = changesOf(job);
+  const { name } = changes.describe();
+  const identity = await job.source.identity();
+  // The record is read last: it is saved before the cursor moves, so it is never behind it.
+  const cursor = await changes.inspect();
+  const position = await findPosition(job.store, job.connector.id);
+  if (position === null) return null;
+  if (identity !== job.connector.sourceIdentity)
+    return 'the source is another database than before';
+  if (cursor.status === 'absent') return `the slot ${name} is gone`;
+  if (cursor.status === 'lost') return `the slot ${name} has lost the WAL that it needs`;
+  if (cursor.position > position) return `the slot ${name} was made anew or moved by someone else`;
+  await recordRetained(job.store, job.connector.id, cursor.retainedBytes);
+  return null;
+}
+
+function reasonToStall(job: Job, gap: string, losses: number): Problem | null {
+  if (job.sink.ownership === 'shared') {
+    return {
+      code: 'CURSOR_LOST',
+      message: `${gap}, and a shared keyspace cannot be cleared of rows that were deleted meanwhile`,
+      remedy:
+        'Resume it to write every row again, then find the leftover keys with keelsync verify. ' +
+        'Or set sink.ownership: exclusive, apply and resume.',
+    };
+  }
+  if (losses <= LOSSES_ALLOWED) return null;
+  return {
+    code: 'CURSOR_LOST',
+    message: `${gap}, for the second time in a row before a bootstrap could end`,
+    remedy: 'Raise max_slot_wal_keep_size so that the slot outlasts a bootstrap, then resume it.',
+  };
+}
+
+/** Reports a gap and starts the next generation, which ends the job's lease. */
+export async function abandonCursor(job: Job, gap: string): Promise<void> {
+  const changes = changesOf(job);
+  if ((await changes.inspect()).status === 'lost') await changes.drop({ everything: false });
+  const message = `${gap}, so changes may have been missed`;
+  job.log.warn({}, message);
+  await fencedConnector(job, async (tx, connector) => {
+    const cursorLosses = (await hasAdvanced(tx, connector.id)) ? 0 : connector.cursorLosses + 1;
+    const problem = reasonToStall(job, gap, cursorLosses);
+    const remedy = 'None is needed: it reconciles and bootstraps again by itself.';
+    await startGeneration(tx, connector);
+    await updateConnector(
+      tx,
+      connector.id,
+      problem
+        ? { cursorLosses, stalled: true, phase: 'failed', problem }
+        : {
+            cursorLosses,
+            phase: 'starting',
+            notice: { code: 'CURSOR_LOST', message, remedy, attention: false },
+          },
+    );
+  });
+}
