@@ -1,7 +1,7 @@
 import { escapeIdentifier } from 'pg';
 import type { TableConfig } from './config';
 import { blameOf, messageOf, problemOf, type Finding } from '../../model/errors';
-import type { Column, Table } from './catalog';
+import type { Column, Table } from './catalog/catalog';
 import type { Database } from './database';
 import { errorFinding, isDataError, isStatementError, sqlState, warningFinding } from './errors';
 import {
@@ -13,8 +13,8 @@ import {
   type Plan,
   type Shape,
   type Step,
-} from './plan';
-import { DOCUMENT, documentsSql, keySql, orderSql } from './sql';
+} from './catalog/plan';
+import { DOCUMENT, documentsSql, keySql, orderSql } from './read/sql';
 
 function shownColumns(shape: Shape): Column[] {
   return [

@@ -1,15 +1,15 @@
 import { postgresTables, type PostgresSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import type { Source } from '../../model/source';
-import { openChanges } from './changes';
+import { openChanges } from './stream/changes';
 import { checkSource } from './check';
 import { openDatabase } from './database';
-import { discoverTables } from './discover';
-import { digestsOf, listKeys } from './list';
-import { explainFailure, openPlans } from './plans';
-import { readKeys } from './read';
+import { discoverTables } from './catalog/discover';
+import { digestsOf, listKeys } from './read/list';
+import { explainFailure, openPlans } from './catalog/plans';
+import { readKeys } from './read/read';
 import { clientConfig } from './session';
-import { targetOf } from './target';
+import { targetOf } from './catalog/target';
 
 export function openPostgresSource(config: PostgresSourceConfig, context: AdapterContext): Source {
   const db = openDatabase(clientConfig(config.url, config.tls, context.baseDir), context.signal);

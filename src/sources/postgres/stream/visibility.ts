@@ -4,7 +4,7 @@
  * old state, and no further event would correct it.
  */
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Database } from './database';
+import type { Database } from '../database';
 
 const LONGEST_PAUSE_MS = 250;
 

@@ -1,6 +1,6 @@
-import type { PostgresSourceConfig } from './config';
-import type { AdapterContext } from '../../model/context';
-import { hashOf } from '../../model/digest';
+import type { PostgresSourceConfig } from '../config';
+import type { AdapterContext } from '../../../model/context';
+import { hashOf } from '../../../model/digest';
 
 export interface StreamNames {
   slot: string;

@@ -1,5 +1,5 @@
-import { hashOf } from '../../model/digest';
-import type { Field, Fields, Target } from '../../model/target';
+import { hashOf } from '../../../model/digest';
+import type { Field, Fields, Target } from '../../../model/target';
 import type { Column, DataType } from './catalog';
 import { tablesOf, type Plan, type Shape } from './plan';
 

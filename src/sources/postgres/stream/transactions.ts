@@ -1,9 +1,9 @@
-import type { Position } from '../../model/change-stream';
-import { membersOf } from './catalog';
-import type { Database } from './database';
+import type { Position } from '../../../model/change-stream';
+import { membersOf } from '../catalog/catalog';
+import type { Database } from '../database';
 import { decode, type Relation } from './pgoutput';
-import type { Plan } from './plan';
-import type { Plans } from './plans';
+import type { Plan } from '../catalog/plan';
+import type { Plans } from '../catalog/plans';
 import type { Replication } from './replication';
 import { MARK_PREFIX } from './slot';
 import { awaitVisible } from './visibility';

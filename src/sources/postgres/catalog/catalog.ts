@@ -1,6 +1,6 @@
 import { escapeIdentifier } from 'pg';
-import { formatTableName, parseTableName } from './config';
-import type { Session } from './database';
+import { formatTableName, parseTableName } from '../config';
+import type { Session } from '../database';
 
 export interface DataType {
   name: string;

@@ -1,9 +1,9 @@
 import { escapeIdentifier } from 'pg';
-import type { Finding } from '../../model/errors';
-import { INDEX_COLUMNS, membersOf, uniqueIndexWithin, type Table } from './catalog';
-import type { Session } from './database';
-import { errorFinding } from './errors';
-import { tablesOf, type Plan } from './plan';
+import type { Finding } from '../../../model/errors';
+import { INDEX_COLUMNS, membersOf, uniqueIndexWithin, type Table } from '../catalog/catalog';
+import type { Session } from '../database';
+import { errorFinding } from '../errors';
+import { tablesOf, type Plan } from '../catalog/plan';
 import { watchesOf } from './watches';
 
 /** A table that holds rows itself: an ordinary one, or a partition. */

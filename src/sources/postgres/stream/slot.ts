@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CursorState, Position } from '../../model/change-stream';
-import { KeelsyncError } from '../../model/errors';
-import type { Database } from './database';
-import { configError, sqlState } from './errors';
+import type { CursorState, Position } from '../../../model/change-stream';
+import { KeelsyncError } from '../../../model/errors';
+import type { Database } from '../database';
+import { configError, sqlState } from '../errors';
 import type { StreamNames } from './names';
 import { awaitVisible, openWriters } from './visibility';
 

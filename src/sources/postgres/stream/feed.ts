@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ChangeBatch, ChangeFeed, Position } from '../../model/change-stream';
+import type { ChangeBatch, ChangeFeed, Position } from '../../../model/change-stream';
 import { batchesOf } from './batches';
-import type { Database } from './database';
-import { sqlState } from './errors';
+import type { Database } from '../database';
+import { sqlState } from '../errors';
 import { openGuard } from './guard';
 import type { StreamNames } from './names';
-import type { Plans } from './plans';
+import type { Plans } from '../catalog/plans';
 import { openReplication } from './replication';
 import { cursorLost, inspectSlot } from './slot';
 import { readStretches } from './transactions';

@@ -1,8 +1,8 @@
-import type { TableConfig } from './config';
-import { blameOf, KeelsyncError, messageOf } from '../../model/errors';
-import type { Target } from '../../model/target';
-import type { Database } from './database';
-import { configError, isDataError, isStatementError, schemaChanged } from './errors';
+import type { TableConfig } from '../config';
+import { blameOf, KeelsyncError, messageOf } from '../../../model/errors';
+import type { Target } from '../../../model/target';
+import type { Database } from '../database';
+import { configError, isDataError, isStatementError, schemaChanged } from '../errors';
 import { loadPlans, type Plan } from './plan';
 import { targetOf } from './target';
 

@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { escapeIdentifier, type Connection } from 'pg';
-import type { Position } from '../../model/change-stream';
-import type { Database } from './database';
-import { sqlState } from './errors';
+import type { Position } from '../../../model/change-stream';
+import type { Database } from '../database';
+import { sqlState } from '../errors';
 import type { StreamNames } from './names';
 import { POSTGRES_EPOCH_MS } from './pgoutput';
 import { formatLsn, seizing } from './slot';

@@ -1,11 +1,11 @@
 import { escapeIdentifier } from 'pg';
-import { KeelsyncError, problemOf, type Finding } from '../../model/errors';
-import { uniqueIndexWithin } from './catalog';
-import type { Database } from './database';
-import { errorFinding, sqlState, warningFinding } from './errors';
+import { KeelsyncError, problemOf, type Finding } from '../../../model/errors';
+import { uniqueIndexWithin } from '../catalog/catalog';
+import type { Database } from '../database';
+import { errorFinding, sqlState, warningFinding } from '../errors';
 import { standbyFinding } from './guard';
 import type { StreamNames } from './names';
-import { tablesOf, type Plan } from './plan';
+import { tablesOf, type Plan } from '../catalog/plan';
 import {
   findPublication,
   isManaged,

@@ -1,8 +1,8 @@
-import type { Key } from '../../model/target';
-import type { Database, Statement } from './database';
-import { isDataError } from './errors';
-import type { Step } from './plan';
-import { explainFailure } from './plans';
+import type { Key } from '../../../model/target';
+import type { Database, Statement } from '../database';
+import { isDataError } from '../errors';
+import type { Step } from '../catalog/plan';
+import { explainFailure } from '../catalog/plans';
 import {
   amongSql,
   columnList,
@@ -13,7 +13,7 @@ import {
   statement,
   valuesSql,
   type Bind,
-} from './sql';
+} from '../read/sql';
 import type { Watch } from './watches';
 
 /** Types that the stream spells as a cast to text does. Others differ: `t` and `true`. */

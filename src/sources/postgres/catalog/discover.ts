@@ -1,7 +1,7 @@
-import { formatTableName, type TableName } from './config';
-import type { SchemaEntity } from '../../model/source';
+import { formatTableName, type TableName } from '../config';
+import type { SchemaEntity } from '../../../model/source';
 import { describeTables, keyColumnsOf } from './catalog';
-import type { Session } from './database';
+import type { Session } from '../database';
 
 /** Partitions are part of their table, and an extension's own tables are not the user's. */
 async function userTables(db: Session, kinds: string[]): Promise<string[]> {

@@ -1,8 +1,8 @@
-import { RANGE_SHIFT, type Digest } from '../../model/digest';
-import type { ListedItem, ListOptions, ListPage } from '../../model/source';
-import type { Key } from '../../model/target';
-import { heldPages, type Database, type Statement } from './database';
-import type { Plan } from './plan';
+import { RANGE_SHIFT, type Digest } from '../../../model/digest';
+import type { ListedItem, ListOptions, ListPage } from '../../../model/source';
+import type { Key } from '../../../model/target';
+import { heldPages, type Database, type Statement } from '../database';
+import type { Plan } from '../catalog/plan';
 import { badKey, selectPage } from './read';
 import {
   bucketSql,

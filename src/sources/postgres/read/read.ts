@@ -1,10 +1,10 @@
-import { KeelsyncError } from '../../model/errors';
-import type { KeyRange, ReadResult, RecordContent } from '../../model/source';
-import type { Key } from '../../model/target';
-import type { Database, Statement } from './database';
-import { isDataError, schemaChanged } from './errors';
-import type { Plan } from './plan';
-import { isOutdated } from './plans';
+import { KeelsyncError } from '../../../model/errors';
+import type { KeyRange, ReadResult, RecordContent } from '../../../model/source';
+import type { Key } from '../../../model/target';
+import type { Database, Statement } from '../database';
+import { isDataError, schemaChanged } from '../errors';
+import type { Plan } from '../catalog/plan';
+import { isOutdated } from '../catalog/plans';
 import {
   amongSql,
   bucketSql,

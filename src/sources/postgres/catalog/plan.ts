@@ -1,4 +1,4 @@
-import { formatTableName, parseTableName, type EmbedConfig, type TableConfig } from './config';
+import { formatTableName, parseTableName, type EmbedConfig, type TableConfig } from '../config';
 import {
   describeTables,
   keyColumnsOf,
@@ -6,8 +6,8 @@ import {
   type Column,
   type Table,
 } from './catalog';
-import type { Session } from './database';
-import { configError } from './errors';
+import type { Session } from '../database';
+import { configError } from '../errors';
 import { columnOf, matchesMany, resolveJoin, type Pair } from './joins';
 
 const MAX_FIELD_BYTES = 63;

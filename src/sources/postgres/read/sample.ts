@@ -1,9 +1,9 @@
-import type { KeyRange } from '../../model/source';
-import type { Key } from '../../model/target';
-import { membersOf } from './catalog';
-import type { Database } from './database';
-import { isDataError, isStatementError } from './errors';
-import type { Plan } from './plan';
+import type { KeyRange } from '../../../model/source';
+import type { Key } from '../../../model/target';
+import { membersOf } from '../catalog/catalog';
+import type { Database } from '../database';
+import { isDataError, isStatementError } from '../errors';
+import type { Plan } from '../catalog/plan';
 import {
   amongSql,
   columnList,

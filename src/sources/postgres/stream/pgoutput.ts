@@ -1,4 +1,4 @@
-import type { Position } from '../../model/change-stream';
+import type { Position } from '../../../model/change-stream';
 
 export const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
 

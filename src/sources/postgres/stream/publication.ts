@@ -1,10 +1,10 @@
 import { escapeIdentifier, escapeLiteral } from 'pg';
 import { z } from 'zod';
-import type { Log } from '../../model/context';
-import type { Finding } from '../../model/errors';
-import type { Table } from './catalog';
-import type { Database, Session } from './database';
-import { errorFinding, warningFinding } from './errors';
+import type { Log } from '../../../model/context';
+import type { Finding } from '../../../model/errors';
+import type { Table } from '../catalog/catalog';
+import type { Database, Session } from '../database';
+import { errorFinding, warningFinding } from '../errors';
 import type { StreamNames } from './names';
 import { dropSlot } from './slot';
 import { awaitVisible, openWriters } from './visibility';

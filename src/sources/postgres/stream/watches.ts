@@ -1,7 +1,7 @@
-import { joinKey } from '../../model/ids';
-import { membersOf, type Column, type Table } from './catalog';
+import { joinKey } from '../../../model/ids';
+import { membersOf, type Column, type Table } from '../catalog/catalog';
 import { UNCHANGED, type Message, type Relation, type Tuple } from './pgoutput';
-import { pathsOf, type Plan, type Step } from './plan';
+import { pathsOf, type Plan, type Step } from '../catalog/plan';
 
 /** One use of a table in a plan, and the columns that lead from a changed row to its documents. */
 export interface Watch {

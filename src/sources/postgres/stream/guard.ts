@@ -1,11 +1,11 @@
-import { KeelsyncError, type Finding } from '../../model/errors';
-import { membersOf } from './catalog';
-import type { Database } from './database';
-import { errorFinding } from './errors';
+import { KeelsyncError, type Finding } from '../../../model/errors';
+import { membersOf } from '../catalog/catalog';
+import type { Database } from '../database';
+import { errorFinding } from '../errors';
 import type { StreamNames } from './names';
-import { tablesOf, type Plan } from './plan';
+import { tablesOf, type Plan } from '../catalog/plan';
 import { findPublication, uncovered } from './publication';
-import { APPLICATION_NAME } from './session';
+import { APPLICATION_NAME } from '../session';
 
 /**
  * As a synchronous standby we would confirm commits that no replica has, or wait for a commit to

@@ -1,6 +1,6 @@
-import type { JoinConfig } from './config';
+import type { JoinConfig } from '../config';
 import { uniqueIndexWithin, type Column, type Table } from './catalog';
-import { configError } from './errors';
+import { configError } from '../errors';
 
 export interface Pair {
   outer: Column;

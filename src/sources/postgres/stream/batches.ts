@@ -1,11 +1,11 @@
-import type { ChangeBatch } from '../../model/change-stream';
-import type { Key } from '../../model/target';
+import type { ChangeBatch } from '../../../model/change-stream';
+import type { Key } from '../../../model/target';
 import { affectedKeys } from './affected';
-import { heldPages, type Database, type Statement } from './database';
-import type { Plan } from './plan';
-import { explainFailure } from './plans';
-import { PAGE_BYTES } from './read';
-import { documentBytes } from './sample';
+import { heldPages, type Database, type Statement } from '../database';
+import type { Plan } from '../catalog/plan';
+import { explainFailure } from '../catalog/plans';
+import { PAGE_BYTES } from '../read/read';
+import { documentBytes } from '../read/sample';
 import type { Stretch } from './transactions';
 
 /** One join that leads to more documents than this is a large fan-out. */

@@ -3,10 +3,10 @@
  * aliased by their depth, from `t0` for the target's own, and a table's document row is `d<depth>`.
  */
 import { escapeIdentifier } from 'pg';
-import type { KeyRange } from '../../model/source';
-import type { Key } from '../../model/target';
-import type { Column } from './catalog';
-import type { Embed, Plan, Rows, Shape, Step } from './plan';
+import type { KeyRange } from '../../../model/source';
+import type { Key } from '../../../model/target';
+import type { Column } from '../catalog/catalog';
+import type { Embed, Plan, Rows, Shape, Step } from '../catalog/plan';
 
 /** Adds a value to a statement and returns its placeholder. */
 export type Bind = (value: unknown) => string;
