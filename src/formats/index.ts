@@ -1,3 +1,6 @@
+// Which formats Keelsync parses, and how a name, a media type or the first bytes tell them apart.
+import { filetypemime } from 'magic-bytes.js';
+
 export type Format = 'text' | 'markdown' | 'html' | 'pdf' | 'docx' | 'xlsx' | 'pptx';
 
 const OFFICE = 'application/vnd.openxmlformats-officedocument';
@@ -42,4 +45,21 @@ export function formatOf(path: string, mediaType?: string): Format | undefined {
   if (declared) return declared;
   const dot = path.lastIndexOf('.');
   return dot < 0 ? undefined : BY_EXTENSION.get(path.slice(dot + 1).toLowerCase());
+}
+
+/** A container's format shows only in its parts, which the parser reads. */
+export type Signature = 'pdf' | 'zip';
+
+const BY_SIGNATURE = new Map<string, Signature>([
+  ['application/pdf', 'pdf'],
+  ['application/zip', 'zip'],
+]);
+
+/** How many of a file's first bytes `signatureOf` needs. */
+export const SIGNATURE_BYTES = 1024;
+
+/** What the first bytes show the file to be, whatever its name says. Text has no signature. */
+export function signatureOf(bytes: Uint8Array): Signature | undefined {
+  const types = filetypemime(bytes.subarray(0, SIGNATURE_BYTES));
+  return types.map((type) => BY_SIGNATURE.get(type)).find(Boolean);
 }

@@ -7,11 +7,24 @@ const oneOrMore = z.union([text, z.array(text).min(1)]);
 const parse = z.strictObject({
   timeout: duration.default('60s').describe('How long one document may take to parse.'),
   maxMemory: size.default('512MiB').describe('How much memory one parser process may use.'),
-  maxUnpacked: size.default('200MB').describe('What a docx, xlsx or pptx file may unpack to.'),
+  maxUnpacked: size.default('200MB').describe('What one file may unpack to, with its attachments.'),
   maxCharacters: z.int().min(1).default(2_000_000).describe('How much text one document may hold.'),
   encoding: text
     .optional()
-    .describe('The encoding of text that declares none and is not UTF-8, such as windows-1252.'),
+    .describe('The encoding of text that declares none and is not UTF-8, such as shift_jis.'),
+  ocr: z
+    .enum(['auto', 'off'])
+    .default('auto')
+    .describe('auto reads images, and pages without a text layer.'),
+  languages: z
+    .array(
+      z
+        .string()
+        .regex(/^[a-z]{3}(_[a-z]+)*$/, 'expected a Tesseract language code, such as eng or deu'),
+    )
+    .min(1)
+    .default(['eng'])
+    .describe('The languages that OCR expects, as Tesseract names them.'),
 });
 
 const chunk = z.strictObject({

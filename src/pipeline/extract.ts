@@ -1,22 +1,20 @@
 import { messageOf } from '../model/errors';
-import type { Format } from '../formats/index';
+import { type Format, formatOf } from '../formats/index';
 import { type Chunk, chunksOf } from './chunks';
-import { decode, type Encoded } from './formats/decode';
-import { oneLine, type Outline, Refusal } from './outline';
-
-/** Plain data, so that it can be sent to a parser process. */
-export interface Job extends Encoded {
-  format: Format;
-  bare: boolean;
-  maxUnpacked: number;
-  maxCharacters: number;
-  chunkSize: number;
-  maxChunks: number;
-}
+import { decode } from './formats/decode';
+import type { Job } from './formats/job';
+import { Closed, oneLine, type Outline, type Parsed, type Properties, Refusal } from './outline';
 
 export type Extraction =
-  | { status: 'extracted'; title: string; text: string; chunks: Chunk[] }
-  | { status: 'failed'; reason: string };
+  | {
+      status: 'extracted';
+      format: Format;
+      title: string;
+      text: string;
+      properties: Properties;
+      chunks: Chunk[];
+    }
+  | { status: 'failed'; reason: string; closed?: boolean };
 
 type Parse = (job: Job) => Outline | Promise<Outline>;
 
@@ -49,9 +47,9 @@ function clean(text: string): string {
     .trimEnd();
 }
 
-function assemble(outline: Outline, job: Job): Extraction {
+function assemble(outline: Parsed, job: Job): Extraction {
   const blocks = outline.blocks
-    .map(({ text, level }) => ({ text: clean(text), level }))
+    .map((block) => ({ ...block, text: clean(block.text) }))
     .filter(({ text }) => text !== '');
   const text = blocks.map((block) => block.text).join('\n\n');
   if (text.length > job.maxCharacters) {
@@ -67,21 +65,24 @@ function assemble(outline: Outline, job: Job): Extraction {
   }
   // A sheet's name is a heading, but it does not name the workbook.
   const heading =
-    job.format === 'xlsx'
+    outline.format === 'xlsx'
       ? undefined
       : blocks.find(({ level }, index) => level === 1 || (level && index === 0));
   const title = oneLine(clean(outline.title ?? '')) || oneLine(heading?.text ?? '');
-  return { status: 'extracted', title, text, chunks };
+  const { format, properties = {} } = outline;
+  return { status: 'extracted', format, title, text, properties, chunks };
 }
 
 /** Parses and chunks. Throws only if a parser cannot be loaded, which is no fault of the document. */
 export async function extract(job: Job): Promise<Extraction> {
-  const parse = await (loaded[job.format] ??= LOADERS[job.format]());
+  const format = formatOf(job.path, job.mediaType) ?? 'text';
+  const parse = await (loaded[format] ??= LOADERS[format]());
   try {
-    return assemble(await parse(job), job);
+    return assemble({ ...(await parse(job)), format }, job);
   } catch (error) {
+    if (error instanceof Closed) return { status: 'failed', reason: error.message, closed: true };
     if (error instanceof Refusal) return { status: 'failed', reason: error.message };
     const cause = messageOf(error).slice(0, 300);
-    return { status: 'failed', reason: `the ${job.format} file is corrupt: ${cause}` };
+    return { status: 'failed', reason: `the ${format} file is corrupt: ${cause}` };
   }
 }

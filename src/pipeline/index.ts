@@ -1,30 +1,22 @@
 import { posix } from 'node:path';
 import type { PipelineConfig } from './config';
-import { sizeBytes } from '../settings/shapes';
 import type { AdapterContext } from '../model/context';
 import { hashOf } from '../model/digest';
 import { KeelsyncError, problemOf } from '../model/errors';
-import { formatOf } from '../formats/index';
 import type { Finished, Pipeline, VectorCache } from '../model/pipeline';
-import type { DocumentContent } from '../model/source';
 import { type Draft, fieldsOf, jsonWithVectors } from './document';
-import { extract, type Job } from './extract';
+import { extract } from './extract';
 import { isEncoding } from './formats/decode';
+import { isInline, jobOf } from './formats/job';
 import { type Classify, createClassifier } from './labels';
 import { openParsers } from './processes/parsers';
 import { createTurns } from './turns';
 import { modelIdOf, openVectorizer } from './vectors';
 
 /** Raise this with any change to parsing or chunking, so that indexed documents follow. */
-const REVISION = 1;
+const REVISION = 2;
 
-/** Text up to this size is not worth another process, and at its worst stalls this one briefly. */
-const MAX_INLINE_BYTES = 32 * 1024;
 const LONGEST_TITLE = 500;
-
-function isInline({ format, bytes }: Job): boolean {
-  return ['text', 'markdown', 'html'].includes(format) && bytes.length <= MAX_INLINE_BYTES;
-}
 
 function sortedByKey<T>(record: Record<string, T>): Record<string, T> {
   return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
@@ -43,13 +35,6 @@ export function openPipeline(
       remedy: 'Use a name that browsers know, such as windows-1252 or shift_jis.',
     });
   }
-  const settings = {
-    encoding: parse.encoding,
-    maxUnpacked: sizeBytes(parse.maxUnpacked),
-    maxCharacters: parse.maxCharacters,
-    chunkSize: chunk.size,
-    maxChunks: chunk.maxCount,
-  };
   const modelId = vectorize ? modelIdOf(vectorize) : '';
   const parsers = openParsers(parse, context.signal);
   const vectorizer = vectorize && openVectorizer(vectorize, context, cache);
@@ -58,17 +43,13 @@ export function openPipeline(
   const loadClassifier = (): Promise<Classify> =>
     (classifier ??= createClassifier(config.classify));
 
-  function jobOf({ bytes, path, mediaType, bare = false }: DocumentContent): Job {
-    const format = formatOf(path, mediaType) ?? 'text';
-    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-    return { ...settings, bytes: buffer, format, mediaType, bare };
-  }
-
   return {
     fingerprint: hashOf(
       JSON.stringify([
         REVISION,
         parse.encoding,
+        parse.ocr,
+        parse.languages,
         chunk.size,
         modelId,
         config.classify.map((rule) => [rule.label, rule.path, rule.contains, rule.matches]),
@@ -88,7 +69,7 @@ export function openPipeline(
     async project(content) {
       context.signal.throwIfAborted();
       const classify = await loadClassifier();
-      const job = jobOf(content);
+      const job = jobOf(content, config);
       const result = await (isInline(job) ? inTurn(() => extract(job)) : parsers.extract(job));
       if (result.status === 'failed') return result;
 
@@ -97,7 +78,7 @@ export function openPipeline(
       const name = content.title || result.title || posix.parse(path).name || url;
       const title = name.slice(0, LONGEST_TITLE).replace(/\p{Cs}/gu, '');
       const labels = [...new Set([...(content.labels ?? []), ...classify({ path, title, text })])];
-      const metadata = sortedByKey({ ...content.metadata, format: job.format });
+      const metadata = sortedByKey({ ...content.metadata, format: result.format });
       const draft: Draft = {
         head: JSON.stringify({ title, url, text, labels: labels.sort(), metadata }),
         chunks,

@@ -1,5 +1,5 @@
 import mammoth from 'mammoth';
-import type { Job } from '../extract';
+import type { Job } from './job';
 import type { Outline } from '../outline';
 import { openArchive } from './archive';
 import { parseHtml } from './html';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { getDocument, type PDFPageProxy, VerbosityLevel } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { z } from 'zod';
-import type { Job } from '../extract';
+import type { Job } from './job';
 import { type Block, oneLine, type Outline, Refusal } from '../outline';
 
 const ASSETS = dirname(require.resolve('pdfjs-dist/package.json'));

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Element, ParentNode } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
-import type { Job } from '../extract';
+import type { Job } from './job';
 import { type Block, oneLine, type Outline, rowOf } from '../outline';
 import { type Archive, openArchive } from './archive';
 

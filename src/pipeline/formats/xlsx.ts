@@ -1,5 +1,5 @@
 import readXlsxFile from 'read-excel-file/node';
-import type { Job } from '../extract';
+import type { Job } from './job';
 import { type Outline, rowOf } from '../outline';
 import { openArchive } from './archive';
 

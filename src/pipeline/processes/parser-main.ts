@@ -2,7 +2,8 @@
 // and to notice when the worker is gone.
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../../model/errors';
-import type { Extraction, Job } from '../extract';
+import type { Extraction } from '../extract';
+import type { Job } from '../formats/job';
 
 export type ParserReply =
   Extraction | { status: 'exhausted' } | { status: 'crashed' | 'unavailable'; cause: string };

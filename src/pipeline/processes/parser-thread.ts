@@ -1,6 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf } from '../../model/errors';
-import { extract, type Job } from '../extract';
+import { extract } from '../extract';
+import type { Job } from '../formats/job';
 import type { ParserReply } from './parser-main';
 
 const reply = (message: ParserReply): void => parentPort?.postMessage(message);

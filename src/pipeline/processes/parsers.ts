@@ -1,7 +1,8 @@
 import type { PipelineConfig } from '../config';
 import { durationMs, sizeBytes } from '../../settings/shapes';
 import { KeelsyncError } from '../../model/errors';
-import type { Extraction, Job } from '../extract';
+import type { Extraction } from '../extract';
+import type { Job } from '../formats/job';
 import { openChild } from './child';
 import type { ParserMessage } from './parser-main';
 
@@ -41,11 +42,11 @@ export function openParsers(limits: PipelineConfig['parse'], signal: AbortSignal
             `parsing needs more memory than pipeline.parse.maxMemory, ${limits.maxMemory}`,
           );
         case 'crashed':
-          return failed(`the ${job.format} file is corrupt: ${reply.cause}`);
+          return failed(`the file is corrupt: ${reply.cause}`);
         case 'unavailable':
           throw new KeelsyncError('operator', {
             code: 'PARSER_UNAVAILABLE',
-            message: `the ${job.format} parser cannot be loaded: ${reply.cause}`,
+            message: `a parser cannot be loaded: ${reply.cause}`,
             remedy: 'Install Keelsync again, with its optional dependencies.',
           });
         default:
