@@ -2,29 +2,32 @@ const js = require('@eslint/js');
 const globals = require('globals');
 const tseslint = require('typescript-eslint');
 
+const BASE = ['model', 'logging', 'settings'];
+const CORE = [...BASE, 'config', 'health'];
+
 /** Imports point one way: each folder of src, with the others that it may import. */
 const LAYERS = {
   model: [],
-  config: ['model'],
-  http: ['model', 'config'],
-  sources: ['model', 'config', 'http'],
-  sinks: ['model', 'config', 'http'],
-  pipeline: ['model', 'config', 'http'],
-  state: ['model', 'config'],
-  sync: ['model', 'config', 'state'],
-  connectors: ['model', 'config', 'state', 'sync', 'sources', 'sinks', 'pipeline'],
-  temporal: ['model', 'config'],
-  activities: ['model', 'config', 'state', 'sync', 'connectors', 'temporal'],
-  workflows: ['model'],
-  workers: ['model', 'config', 'state', 'sync', 'connectors', 'temporal', 'activities'],
-  operations: ['model', 'config', 'state', 'sync', 'connectors', 'temporal'],
-  dashboard: ['model', 'config', 'state', 'temporal', 'operations'],
-  dev: ['model', 'config'],
+  logging: ['model'],
+  settings: ['model', 'logging'],
+  health: ['model'],
+  http: BASE,
+  formats: BASE,
+  sources: [...BASE, 'http', 'formats'],
+  sinks: [...BASE, 'http'],
+  pipeline: [...BASE, 'http', 'formats'],
+  config: [...BASE, 'sources', 'sinks', 'pipeline'],
+  state: CORE,
+  temporal: CORE,
+  sync: [...CORE, 'state'],
+  connectors: [...CORE, 'state', 'sync', 'sources', 'sinks', 'pipeline'],
+  activities: [...CORE, 'state', 'sync', 'connectors', 'temporal'],
+  workflows: ['model', 'health'],
+  workers: [...CORE, 'state', 'sync', 'connectors', 'temporal', 'activities'],
+  operations: [...CORE, 'state', 'sync', 'connectors', 'temporal', 'sources'],
+  dashboard: [...CORE, 'state', 'temporal', 'operations'],
+  dev: CORE,
 };
-// Until the descriptors are in place.
-for (const [folder, allowed] of Object.entries(LAYERS)) {
-  if (folder === 'config') allowed.push('sources', 'sinks', 'pipeline');
-}
 const FOLDERS = [...Object.keys(LAYERS), 'cli'];
 const DRIVERS = ['pg', 'ioredis', 'neo4j-driver', '@elastic/*', '@opensearch-project/*'];
 const BARRED_PACKAGES = {

@@ -1,4 +1,5 @@
 import { Context } from '@temporalio/activity';
+import { ownershipOf } from '../config/traits';
 import { KeelsyncError, type Problem } from '../model/errors';
 import type { Mode } from '../model/lifecycle';
 import type { Outcome, RunResult } from '../model/run';
@@ -49,7 +50,7 @@ export function runActivities(env: Environment): RunActivities {
           const begun = await tryBeginRun(store, { ...input, workflowId, workflowRunId });
           if (begun !== 'wait') {
             const { connector, skipped } = begun;
-            const keyspace = connector.config.sink.kind === 'redis';
+            const keyspace = ownershipOf(connector.config) !== null;
             const placement = await placementOf(env, connector);
             return {
               skipped,

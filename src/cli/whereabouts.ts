@@ -13,11 +13,11 @@ export function configFile(flags: Flags): string {
 }
 
 /** The driver also takes a user without a host, for a socket that `?host=` names. */
-const parses = (url: string): boolean => URL.canParse(url.replace('@/', '@socket/'));
+export const isUrl = (url: string): boolean => URL.canParse(url.replace('@/', '@socket/'));
 
 /** Given anything else, the driver would look for a host of its own invention. */
-export function postgresUrl(url: string, origin: string): string {
-  if (/^postgres(ql)?:\/\//.test(url) && parses(url)) return url;
+function postgresUrl(url: string, origin: string): string {
+  if (/^postgres(ql)?:\/\//.test(url) && isUrl(url)) return url;
   throw new KeelsyncError('config', {
     code: 'STATE_URL_INVALID',
     message: `${origin} is not a Postgres URL`,

@@ -1,9 +1,10 @@
+import { serverOf } from '../settings/addresses';
+import { durationMs } from '../settings/shapes';
+import { sourceDescriptor } from '../sources/registry';
 import { cronFault, timeZoneFault } from './calendar';
-import { configuredTargets, serverOf, sinkServerOf, storageOf } from './destinations';
 import { formatPath, textsOf, type ConfigPath, type Fault } from './faults';
 import type { Config, ConnectorConfig, ScheduleConfig } from './schema';
-import { durationMs } from '../settings/shapes';
-import { isDatabase, modeOf } from './traits';
+import { configuredTargets, isDatabase, modeOf, sinkServerOf, storageOf } from './traits';
 
 function at(path: ConfigPath, message: string | null | false): Fault[] {
   return message ? [{ path, message: `${formatPath(path)}: ${message}` }] : [];
@@ -22,7 +23,7 @@ function scheduleFaults(path: ConfigPath, schedule: ScheduleConfig | undefined):
 function connectorFaults(name: string, connector: ConnectorConfig): Fault[] {
   const path = ['connectors', name];
   const { kind } = connector.source;
-  const records = isDatabase(connector) || kind === 'odata';
+  const records = sourceDescriptor(connector.source).yields === 'records';
   return [
     ...scheduleFaults([...path, 'schedule'], connector.schedule),
     ...scheduleFaults([...path, 'schemaSchedule'], connector.schemaSchedule),
@@ -42,7 +43,7 @@ function connectorFaults(name: string, connector: ConnectorConfig): Fault[] {
   ];
 }
 
-/** Two connectors that share an id would share their state, and two that share a slot, its changes. */
+/** Two connectors that share an id would share their state, and two that share a cursor, its changes. */
 function sharingFaults(config: Config): Fault[] {
   const owners = new Map<string, string>();
   const earlierOwner = (thing: string, name: string): string | undefined => {
@@ -52,16 +53,16 @@ function sharingFaults(config: Config): Fault[] {
   return Object.entries(config.connectors).flatMap(([name, connector]) => {
     const { id = name, source } = connector;
     const sameId = earlierOwner(`id ${id}`, name);
-    const sameSlot =
-      source.kind === 'postgres' &&
-      source.slot !== undefined &&
+    const cursor = sourceDescriptor(source).cursor?.(source);
+    const sameCursor =
+      cursor?.name !== undefined &&
       modeOf(connector) === 'stream' &&
-      earlierOwner(`slot ${serverOf(source.url).split('/')[0]} ${source.slot}`, name);
+      earlierOwner(`cursor ${serverOf(cursor.url).split('/')[0]} ${cursor.name}`, name);
     return [
       ...at(['connectors', name, 'id'], !!sameId && `${sameId} has the id ${id} too`),
       ...at(
-        ['connectors', name, 'source', 'slot'],
-        !!sameSlot && `${sameSlot} reads this slot too; give each connector its own`,
+        ['connectors', name, 'source', cursor?.key ?? ''],
+        !!sameCursor && `${sameCursor} reads this ${cursor?.key} too; give each connector its own`,
       ),
     ];
   });

@@ -1,15 +1,8 @@
 import { z } from 'zod';
 import { pipeline } from '../pipeline/config';
 import { duration, text, tls } from '../settings/shapes';
-import { redisSink } from '../sinks/redis/config';
-import { elasticsearchSink, opensearchSink } from '../sinks/search/config';
-import { confluenceSource } from '../sources/confluence/config';
-import { customSource } from '../sources/custom/config';
-import { filesSource } from '../sources/files/config';
-import { neo4jSource } from '../sources/neo4j/config';
-import { odataSource } from '../sources/odata/config';
-import { postgresSource } from '../sources/postgres/config';
-import { webSource } from '../sources/web/config';
+import { SINKS } from '../sinks/registry';
+import { SOURCES } from '../sources/registry';
 
 export const connectorName = z
   .string()
@@ -24,17 +17,13 @@ export const schedule = z
   ])
   .describe('A duration, { every, jitter } or { cron, timezone, jitter }.');
 
-export const source = z.discriminatedUnion('kind', [
-  postgresSource,
-  neo4jSource,
-  filesSource,
-  webSource,
-  confluenceSource,
-  odataSource,
-  customSource,
-]);
+function schemasOf<D extends { schema: unknown }>(all: D[]): [D['schema'], ...D['schema'][]] {
+  return all.map(({ schema }) => schema) as [D['schema']];
+}
 
-export const sink = z.discriminatedUnion('kind', [opensearchSink, elasticsearchSink, redisSink]);
+export const source = z.discriminatedUnion('kind', schemasOf(SOURCES));
+
+export const sink = z.discriminatedUnion('kind', schemasOf(SINKS));
 
 export const connector = z.strictObject({
   id: connectorName

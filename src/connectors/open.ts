@@ -4,8 +4,8 @@ import type { ConnectorConfig } from '../config/schema';
 import type { AdapterContext } from '../model/context';
 import type { Pipeline, VectorCache } from '../model/pipeline';
 import type { Source } from '../model/source';
-import { openSink } from '../sinks/registry';
-import { openSource } from '../sources/registry';
+import { openSink, sinkDescriptor } from '../sinks/registry';
+import { openSource, sourceDescriptor } from '../sources/registry';
 import type { Adapters } from '../sync/job/adapters';
 
 interface Closable {
@@ -41,7 +41,13 @@ export async function withSource<T>(
   context: AdapterContext,
   work: (source: Source) => Promise<T>,
 ): Promise<T> {
-  return using(await openSource(resolveReferences(config.source, ['source']), context), work);
+  return using(
+    await openSource(
+      resolveReferences(config.source, ['source'], sourceDescriptor(config.source).secrets),
+      context,
+    ),
+    work,
+  );
 }
 
 export function withAdapters<T>(
@@ -51,10 +57,15 @@ export function withAdapters<T>(
   work: (adapters: Adapters) => Promise<T>,
 ): Promise<T> {
   return withSource(config, context, async (source) =>
-    using(await openSink(resolveReferences(config.sink, ['sink']), context), async (sink) =>
-      using(await openPipelineFor(source, config, context, cache), (pipeline) =>
-        work({ source, sink, pipeline }),
+    using(
+      await openSink(
+        resolveReferences(config.sink, ['sink'], sinkDescriptor(config.sink).secrets),
+        context,
       ),
+      async (sink) =>
+        using(await openPipelineFor(source, config, context, cache), (pipeline) =>
+          work({ source, sink, pipeline }),
+        ),
     ),
   );
 }

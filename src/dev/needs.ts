@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
-import { isLoopback, resolvedIfSet } from '../config/destinations';
 import type { Config } from '../config/schema';
+import { isLoopback, resolvedIfSet } from '../settings/addresses';
 import type { ServicesOptions } from './services';
 
 type Ports = NonNullable<ServicesOptions['ports']>;

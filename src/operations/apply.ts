@@ -1,7 +1,8 @@
 import type { Client } from '@temporalio/client';
-import { serverOf } from '../config/destinations';
 import type { LoadedConfig } from '../config/load';
 import { blameOf, KeelsyncError, problemOf } from '../model/errors';
+import { serverOf } from '../settings/addresses';
+import { sourceDescriptor } from '../sources/registry';
 import { findConnector, listConnectors, saveConnector } from '../state/connectors';
 import { findPosition } from '../state/cursors';
 import { saveInstallation, type Installation } from '../state/installation';
@@ -49,11 +50,13 @@ async function abandonedSlots(
 ): Promise<CheckFinding[]> {
   const findings: CheckFinding[] = [];
   for (const { name, previous, next } of steps) {
-    const [before, after] = [previous?.config.source, next?.config.source];
-    if (!previous || !after || before?.kind !== 'postgres') continue;
+    const [before, after] = [previous?.config.source, next?.config.source].map(
+      (source) => source && sourceDescriptor(source).cursor?.(source),
+    );
+    if (!previous || !next || !before) continue;
     const kept =
-      after.kind === 'postgres' &&
-      after.slot === before.slot &&
+      after !== undefined &&
+      after.name === before.name &&
       serverOf(after.url) === serverOf(before.url);
     if (kept || (await findPosition(session.store, previous.id)) === null) continue;
     const context = { installation: installation.id, log: session.log };

@@ -1,10 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { configuredTargets, sinkServerOf, storageOf } from '../config/destinations';
 import type { LoadedConfig } from '../config/load';
 import type { ConnectorConfig } from '../config/schema';
-import { entitySetsOf } from '../sources/odata/config';
-import { postgresTables } from '../sources/postgres/config';
-import { modeOf } from '../config/traits';
+import { configuredTargets, modeOf, sinkServerOf, storageOf } from '../config/traits';
+import { sourceDescriptor } from '../sources/registry';
 import type { Connector } from '../state/connectors';
 import { refused } from './refusal';
 
@@ -21,15 +19,6 @@ export interface Step {
   retires: string[];
 }
 
-/** Each target's own settings, by its name. */
-function settingsByTarget({ source }: ConnectorConfig): Map<string, object> {
-  const byName = (all: { name: string }[]): Map<string, object> =>
-    new Map(all.map((one) => [one.name, one]));
-  if (source.kind === 'postgres') return byName(postgresTables(source));
-  if (source.kind === 'neo4j') return byName(source.projections);
-  return byName(source.kind === 'odata' ? entitySetsOf(source) : []);
-}
-
 function changedKeys(before: object, after: object, ignored: string[] = []): string[] {
   const [old, next] = [before, after] as Record<string, unknown>[];
   return Object.keys({ ...old, ...next }).filter(
@@ -43,7 +32,6 @@ function targetChanges(
   after: ConnectorConfig,
 ): Pick<Step, 'changes' | 'retires'> {
   const earlier = new Map(configuredTargets(id, before).map((target) => [target.name, target]));
-  const [oldSettings, newSettings] = [settingsByTarget(before), settingsByTarget(after)];
   const changes: string[] = [];
   for (const target of configuredTargets(id, after)) {
     const { name } = target;
@@ -53,7 +41,7 @@ function targetChanges(
       changes.push(`${name} is added, and will be reconciled and bootstrapped`);
       continue;
     }
-    const keys = changedKeys(oldSettings.get(name) ?? {}, newSettings.get(name) ?? {}, ['index']);
+    const keys = changedKeys(old.settings ?? {}, target.settings ?? {}, ['index']);
     if (keys.length > 0) {
       const rewritten = keys.some((key) => key !== 'mappings');
       const effect = rewritten ? ', so it will be reconciled and bootstrapped' : '';
@@ -77,10 +65,9 @@ function targetChanges(
 
 function otherChanges(previous: Connector, next: NonNullable<Step['next']>): string[] {
   const [before, after] = [previous.config, next.config];
+  const lists = [before, after].flatMap(({ source }) => sourceDescriptor(source).targetsKey ?? []);
   const keys = [
-    ...changedKeys(before.source, after.source, ['tables', 'projections', 'entitySets']).map(
-      (key) => `source.${key}`,
-    ),
+    ...changedKeys(before.source, after.source, lists).map((key) => `source.${key}`),
     ...changedKeys(before.sink, after.sink).map((key) => `sink.${key}`),
     ...changedKeys(before, after, ['id', 'source', 'sink']),
   ];

@@ -1,3 +1,4 @@
+import { canStream } from '../config/traits';
 import { withSource } from '../connectors/open';
 import type { ChangeStream } from '../model/change-stream';
 import type { Log } from '../model/context';
@@ -11,7 +12,7 @@ export function withChanges<T>(
   work: (changes: ChangeStream | null) => Promise<T>,
 ): Promise<T> {
   const { id: connectorId, config, baseDir } = connector;
-  if (config.source.kind !== 'postgres') return work(null);
+  if (!canStream(config)) return work(null);
   const signal = new AbortController().signal;
   return withSource(config, { ...context, connectorId, baseDir, signal }, (source) =>
     work(source.changes ?? null),

@@ -12,7 +12,12 @@ export function isSecretPath(path: readonly string[]): boolean {
   return SECRET_KEY.test(key) || (key === 'key' && (parent === 'auth' || parent === 'tls'));
 }
 
-function resolveText(text: string, path: string[]): string {
+/** Text as a config must spell it so that none of it is taken for a reference. */
+export function withoutReferences(text: string): string {
+  return text.replaceAll('${', () => '$${');
+}
+
+function resolveText(text: string, path: string[], declared: string[]): string {
   const resolved = text.replace(REFERENCE, (_match, name: string | undefined) => {
     if (name === undefined) return '${';
     const value = process.env[name];
@@ -23,16 +28,23 @@ function resolveText(text: string, path: string[]): string {
       remedy: `Set ${name} where this runs, workers included, or write $\${ for a literal \${.`,
     });
   });
-  if (isSecretPath(path)) rememberSecret(resolved);
+  if (isSecretPath(path) || declared.includes(path.slice(1).join('.'))) rememberSecret(resolved);
   return resolved;
 }
 
-/** A copy with every `${VAR}` replaced. Secrets met on the way are kept out of logs and errors. */
-export function resolveReferences<T>(value: T, path: string[]): T {
-  if (typeof value === 'string') return resolveText(value, path) as T;
-  if (Array.isArray(value)) return value.map((item: unknown) => resolveReferences(item, path)) as T;
+/**
+ * A copy with every `${VAR}` replaced. Secrets met on the way are kept out of logs and errors.
+ * `declared` lists further secret keys of `value`, as a descriptor's `secrets` does.
+ */
+export function resolveReferences<T>(value: T, path: string[], declared: string[] = []): T {
+  if (typeof value === 'string') return resolveText(value, path, declared) as T;
+  if (Array.isArray(value))
+    return value.map((item: unknown) => resolveReferences(item, path, declared)) as T;
   if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, resolveReferences(item, [...path, key])]),
+    Object.entries(value).map(([key, item]) => [
+      key,
+      resolveReferences(item, [...path, key], declared),
+    ]),
   ) as T;
 }

@@ -1,15 +1,22 @@
-import type { SinkConfig } from '../config/schema';
+// Every kind of sink. A new kind is a folder with a descriptor, and one entry in the list below.
 import type { AdapterContext } from '../model/context';
+import type { SinkDescriptor } from '../model/descriptor';
 import type { Sink } from '../model/sink';
+import { elasticsearch } from './elasticsearch/descriptor';
+import { opensearch } from './opensearch/descriptor';
+import { redis } from './redis/descriptor';
 
-/** Loads a driver only when a connector needs it. `config` has its references resolved. */
-export async function openSink(config: SinkConfig, context: AdapterContext): Promise<Sink> {
-  switch (config.kind) {
-    case 'opensearch':
-      return (await import('./opensearch/index.js')).openOpensearchSink(config, context);
-    case 'elasticsearch':
-      return (await import('./elasticsearch/index.js')).openElasticsearchSink(config, context);
-    case 'redis':
-      return (await import('./redis/index.js')).openRedisSink(config, context);
-  }
+export const SINKS = [opensearch, elasticsearch, redis];
+
+/** `config` has passed the schema, so its kind is registered. */
+export function sinkDescriptor(config: { kind: string }): SinkDescriptor {
+  return SINKS.find(({ kind }) => kind === config.kind) as SinkDescriptor;
+}
+
+/** `config` has its references resolved. */
+export function openSink<Config extends { kind: string }>(
+  config: Config,
+  context: AdapterContext,
+): Promise<Sink> {
+  return sinkDescriptor(config).open(config, context);
 }

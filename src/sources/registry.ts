@@ -1,23 +1,26 @@
-import type { SourceConfig } from '../config/schema';
+// Every kind of source. A new kind is a folder with a descriptor, and one entry in the list below.
 import type { AdapterContext } from '../model/context';
+import type { SourceDescriptor } from '../model/descriptor';
 import type { Source } from '../model/source';
+import { confluence } from './confluence/descriptor';
+import { custom } from './custom/descriptor';
+import { files } from './files/descriptor';
+import { neo4j } from './neo4j/descriptor';
+import { odata } from './odata/descriptor';
+import { postgres } from './postgres/descriptor';
+import { web } from './web/descriptor';
 
-/** Loads a driver only when a connector needs it. `config` has its references resolved. */
-export async function openSource(config: SourceConfig, context: AdapterContext): Promise<Source> {
-  switch (config.kind) {
-    case 'postgres':
-      return (await import('./postgres/index.js')).openPostgresSource(config, context);
-    case 'neo4j':
-      return (await import('./neo4j/index.js')).openNeo4jSource(config, context);
-    case 'files':
-      return (await import('./files/index.js')).openFilesSource(config, context);
-    case 'web':
-      return (await import('./web/index.js')).openWebSource(config, context);
-    case 'confluence':
-      return (await import('./confluence/index.js')).openConfluenceSource(config, context);
-    case 'odata':
-      return (await import('./odata/index.js')).openOdataSource(config, context);
-    case 'custom':
-      return (await import('./custom/index.js')).openCustomSource(config, context);
-  }
+export const SOURCES = [postgres, neo4j, files, web, confluence, odata, custom];
+
+/** `config` has passed the schema, so its kind is registered. */
+export function sourceDescriptor(config: { kind: string }): SourceDescriptor {
+  return SOURCES.find(({ kind }) => kind === config.kind) as SourceDescriptor;
+}
+
+/** `config` has its references resolved. */
+export function openSource<Config extends { kind: string }>(
+  config: Config,
+  context: AdapterContext,
+): Promise<Source> {
+  return sourceDescriptor(config).open(config, context);
 }

@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig } from '../../src/config/load';
 import { resolveReferences } from '../../src/settings/references';
-import { FILES_STARTER, postgresStarter } from '../../src/config/starter';
+import { starterText } from '../../src/config/starter';
+import { files } from '../../src/sources/files/descriptor';
+import { starterOf } from '../../src/sources/postgres/starter';
 
 const folder = mkdtempSync(join(tmpdir(), 'keelsync-config-'));
 const file = join(folder, 'keelsync.yaml');
@@ -142,7 +144,8 @@ describe('secrets', () => {
 });
 
 describe('a starter config', () => {
-  test('is valid, also with its commented example switched on', () => {
+  test('is valid, also with its commented example switched on', async () => {
+    const FILES_STARTER = starterText('files', undefined, await files.starter!.read(''));
     expect(load(FILES_STARTER).warnings).toEqual([]);
     const both = FILES_STARTER.replace(/^ {2}# (?=shop:| )/gm, '  ');
     expect(Object.keys(load(both).config.connectors)).toEqual(['documents', 'shop']);
@@ -152,7 +155,7 @@ describe('a starter config', () => {
     const names = ['a.b: #c', 'a.${HOME}', 'a.two\nlines', '*a."b.c"'];
     const tables = names.map((name) => ({ name, hasKey: true }));
     tables.push({ name: 'a.no\nkey', hasKey: false });
-    const { config } = load(postgresStarter({ name: 'My Shop', url: '${URL}', tables }));
+    const { config } = load(starterText('postgres', '${URL}', starterOf('My Shop', tables)));
     const source = config.connectors['my-shop']!.source as { tables: string[] };
     expect(resolveReferences(source.tables, [])).toEqual(names);
   });

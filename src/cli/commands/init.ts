@@ -1,39 +1,33 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { parse, type ConnectionOptions } from 'pg-connection-string';
-import { resolveReferences } from '../../settings/references';
-import { parseTableName } from '../../sources/postgres/config';
-import { FILES_STARTER, postgresStarter, type StarterDatabase } from '../../config/starter';
+import { starterText } from '../../config/starter';
+import { redact } from '../../logging/secrets';
+import type { Starter } from '../../model/descriptor';
 import { KeelsyncError, messageOf } from '../../model/errors';
-import { listTables } from '../../sources/postgres';
+import { resolveReferences } from '../../settings/references';
+import { SOURCES } from '../../sources/registry';
 import type { Invocation } from '../invocation';
 import { EXIT, type Result } from '../output';
-import { counted } from '../text';
-import { configFile, postgresUrl } from '../whereabouts';
+import { configFile, isUrl } from '../whereabouts';
 
 const URL_VARIABLE = 'KEELSYNC_SOURCE_URL';
 
-const parts = (url: string): ConnectionOptions => parse(url, { useLibpqCompat: true });
-
 /** A password stays out of the file: the URL goes by a variable, if possible one that is set. */
 function urlToWrite(given: string, url: string): string {
-  if (given !== url || !parts(url).password) return given;
+  if (given !== url || redact(url) === url) return given;
   const holder = Object.keys(process.env).find((name) => name !== '_' && process.env[name] === url);
   return `\${${holder ?? URL_VARIABLE}}`;
 }
 
-async function readDatabase(given: string): Promise<StarterDatabase> {
-  const url = postgresUrl(resolveReferences(given, ['the database URL']), 'the database URL');
-  const all = await listTables(url);
-  // The state store may share the database.
-  const tables = all.filter(({ name }) => parseTableName(name).schema !== 'keelsync');
-  if (!tables.some(({ hasKey }) => hasKey)) {
-    throw new KeelsyncError('operator', {
-      code: 'NO_TABLES',
-      message: 'the database has no table with a primary key',
-      remedy: 'Check the database name in the URL, or run keelsync init without one.',
+async function readStarter(url: string | undefined): Promise<{ kind: string; starter: Starter }> {
+  const source = SOURCES.find(({ starter }) => starter?.accepts(url));
+  if (!source?.starter || (url !== undefined && !isUrl(url))) {
+    throw new KeelsyncError('config', {
+      code: 'STATE_URL_INVALID',
+      message: 'the database URL is not a Postgres URL',
+      remedy: 'Write it as postgres://user@host:5432/database, with any password percent-encoded.',
     });
   }
-  return { name: parts(url).database ?? '', url: urlToWrite(given, url), tables };
+  return { kind: source.kind, starter: await source.starter.read(url ?? '') };
 }
 
 function write(file: string, text: string): void {
@@ -58,21 +52,17 @@ export async function init({ name, flags }: Invocation): Promise<Result> {
     });
   }
   const given = name || flags.url;
-  const database = given === undefined ? undefined : await readDatabase(given);
-  write(file, database ? postgresStarter(database) : FILES_STARTER);
+  const url = given && resolveReferences(given, ['the database URL']);
+  const written = given && url && urlToWrite(given, url);
+  const { kind, starter } = await readStarter(url);
+  write(file, starterText(kind, written, starter));
 
-  const named = (hasKey: boolean): string[] =>
-    database?.tables.filter((table) => table.hasKey === hasKey).map((table) => table.name) ?? [];
-  const [tables, withoutKey] = [named(true), named(false)];
-  const unset = database?.url === `\${${URL_VARIABLE}}` && process.env[URL_VARIABLE] !== given;
-  const content = database ? counted(tables.length, 'table') : 'the Markdown files beside it';
+  const unset = written === `\${${URL_VARIABLE}}` && process.env[URL_VARIABLE] !== url;
+  const hint = `The URL holds a password, so it is not in the file. Set ${URL_VARIABLE} to it.`;
   return {
     status: EXIT.done,
-    json: { file, tables, withoutKey },
-    text: `Wrote ${file}, which syncs ${content}. Look it over, then run keelsync dev.`,
-    notes: [
-      withoutKey.length > 0 && `Left out for lack of a primary key: ${withoutKey.join(', ')}`,
-      unset && `The URL holds a password, so it is not in the file. Set ${URL_VARIABLE} to it.`,
-    ].filter((note) => note !== false),
+    json: { file, ...starter.facts },
+    text: `Wrote ${file}, which syncs ${starter.content}. Look it over, then run keelsync dev.`,
+    notes: [...starter.notes, ...(unset ? [hint] : [])],
   };
 }

@@ -43,9 +43,3 @@ export const neo4jSource = z.strictObject({
 
 export type Neo4jSourceConfig = z.output<typeof neo4jSource>;
 export type ProjectionConfig = z.output<typeof projection>;
-
-export function neo4jTargets(
-  config: Neo4jSourceConfig,
-): { name: string; prefix: string; index?: string }[] {
-  return config.projections.map(({ name, index }) => ({ name, prefix: name, index }));
-}

@@ -1,3 +1,4 @@
+import { ownershipOf } from '../../config/traits';
 import { KeelsyncError, type Problem } from '../../model/errors';
 import { mayWrite, type Phase } from '../../model/lifecycle';
 import type { Outcome, RunDetails, RunKind, RunResult } from '../../model/run';
@@ -36,7 +37,7 @@ function describe(connector: Connector, request: RunRequest): [RunKind, RunDetai
     case 'approveHold':
       return ['reconcile', 'approve'];
     case 'reconcile':
-      if (connector.config.sink.kind === 'redis') return ['reconcile', 'clear'];
+      if (ownershipOf(connector.config) !== null) return ['reconcile', 'clear'];
       return ['reconcile', request.dryRun ? 'dry-run' : undefined];
     default:
       return [request.workflow];
