@@ -23,6 +23,12 @@ export interface Drift {
   orphaned: number;
 }
 
+/** Items in scope that no parser takes. */
+export interface Skipped {
+  count: number;
+  byExtension: Record<string, number>;
+}
+
 /** What only some runs report. */
 export interface RunDetails {
   /** What a run of the kind `reconcile` or `sync` was for, if not the plain thing. */
@@ -37,6 +43,9 @@ export interface RunDetails {
   driftLeft?: number;
   foreign?: number;
   newDeadLetters?: number;
+  skipped?: Skipped;
+  /** Pages of a crawl that were not asked, because `source.recheck` made them wait. */
+  notDue?: number;
   /** The indexes that a rebuild took out of service and kept. */
   oldIndexes?: string[];
   warnings?: string[];

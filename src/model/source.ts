@@ -23,6 +23,8 @@ export interface ListPage {
   cursor?: string;
   /** Parts that could not be listed, each with its cause. Any gap rules out deletions. */
   gaps?: string[];
+  /** For each item in scope that no parser takes, the extension of its name. The run counts them. */
+  skipped?: string[];
 }
 
 export interface ListOptions {
@@ -65,6 +67,11 @@ export interface DocumentContent {
   labels?: string[];
   /** Part of the content: a value that changes on every read defeats dedup. */
   metadata?: Record<string, string | string[]>;
+  /**
+   * When the source says that the item last changed, in ISO 8601. It is no part of the content, so a
+   * new time alone neither parses nor writes the document again.
+   */
+  modified?: string;
 }
 
 export type Content = RecordContent | DocumentContent;
@@ -86,6 +93,8 @@ export type ReadResult = {
       reason?: string;
       /** The source showed that the item is barred to us. That is evidence, so no rail applies. */
       barred?: boolean;
+      /** Set if the item exists but no parser takes it: the extension under which a crawl counts it. */
+      skipped?: string;
     }
   /** Not read, to keep this answer bounded in bytes. At least one item of each call must be read. */
   | { status: 'postponed' }
