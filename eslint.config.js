@@ -2,13 +2,14 @@ const js = require('@eslint/js');
 const globals = require('globals');
 const tseslint = require('typescript-eslint');
 
-const BASE = ['model', 'logging', 'settings'];
+const BASE = ['model', 'logging', 'settings', 'connections'];
 const CORE = [...BASE, 'config', 'health'];
 
 /** Imports point one way: each folder of src, with the others that it may import. */
 const LAYERS = {
   model: [],
   logging: ['model'],
+  connections: ['model'],
   settings: ['model', 'logging'],
   health: ['model'],
   http: BASE,

@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { durationMs } from '../settings/shapes';
 import { withAdapters } from '../connectors/open';
-import type { Log } from '../model/context';
+import type { Connections, Log } from '../model/context';
 import { withFields } from '../logging/log';
 import type { Placement } from '../model/workflow-inputs';
 import type { Connector } from '../state/connectors';
@@ -19,6 +19,7 @@ export interface Environment {
   store: Store;
   client: Client;
   installation: Installation;
+  connections?: Connections;
   log: Log;
 }
 
@@ -48,6 +49,7 @@ export function withJob<T>(
       baseDir,
       log,
       memory: memoryOf(store, connectorId),
+      connections: env.connections,
       signal: held.signal,
     };
     return withAdapters(config, context, vectorCache(store, connectorId), (adapters) =>

@@ -7,6 +7,25 @@ export interface Log {
   error(fields: object, message: string): void;
 }
 
+/** A driver's client or pool. */
+export interface Opened<T> {
+  value: T;
+  close(): Promise<void>;
+}
+
+export interface Loan<T> {
+  value: T;
+  /** Gives it back. The borrower must first have ended its own requests, or have called `spoil`. */
+  release(): Promise<void>;
+  /** Nobody borrows this one again, and it closes when its last borrower gives it back. */
+  spoil(): void;
+}
+
+/** The clients and pools that a worker's adapters share. Equal settings get the same one. */
+export interface Connections {
+  borrow<T>(settings: unknown[], open: () => Opened<T>): Loan<T>;
+}
+
 /** What a source, sink or pipeline is opened with. It is opened for one piece of work. */
 export interface AdapterContext {
   /** The connector's id, which is what stored data and document ids use. */
@@ -18,6 +37,8 @@ export interface AdapterContext {
   log: Log;
   /** Absent where nothing may be stored, as in `check`. */
   memory?: Memory;
+  /** Absent outside a worker. */
+  connections?: Connections;
   /** Aborts when the work must stop. Every wait and long request ends promptly then. */
   signal: AbortSignal;
 }

@@ -5,6 +5,7 @@ import { Client } from '@temporalio/client';
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import { heartbeatMsOf, type Environment } from '../activities/environment';
+import { createConnections } from '../connections';
 import type { Log } from '../model/context';
 import { blameOf, KeelsyncError, messageOf, problemOf } from '../model/errors';
 import { createLog } from '../logging/log';
@@ -140,6 +141,7 @@ export async function runWorker(options: RunWorkerOptions): Promise<void> {
     connectTimeoutMs: 60_000,
   });
   let connection: NativeConnection | undefined;
+  const connections = createConnections();
   let ready = false;
   const probe = async (): Promise<string | null> =>
     ready && connection && !signal.aborted
@@ -161,7 +163,7 @@ export async function runWorker(options: RunWorkerOptions): Promise<void> {
       }),
     );
     const client = new Client({ connection, namespace });
-    await work({ store, client, installation, log }, connection, options, () => {
+    await work({ store, client, installation, connections, log }, connection, options, () => {
       ready = true;
       options.onReady?.();
     });
@@ -169,6 +171,6 @@ export async function runWorker(options: RunWorkerOptions): Promise<void> {
     if (error !== signal.reason) throw error;
   } finally {
     closeProbes?.();
-    await Promise.allSettled([connection?.close(), store.close()]);
+    await Promise.allSettled([connection?.close(), store.close(), connections.close()]);
   }
 }

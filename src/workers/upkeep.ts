@@ -19,14 +19,21 @@ async function measureIdleCursors(
   group: string | undefined,
   outer: AbortSignal,
 ): Promise<void> {
-  const { store, log } = env;
+  const { store, log, connections } = env;
   await Promise.allSettled(
     (await listUnwatchedCursors(store)).map(async (name) => {
       const connector = await findConnector(store, name);
       if (!connector || (connector.config.workerGroup ?? group) !== group) return;
       const { id: connectorId, baseDir, config } = connector;
       const signal = AbortSignal.any([outer, AbortSignal.timeout(MEASURE_TIMEOUT_MS)]);
-      const context = { connectorId, installation: env.installation.id, baseDir, log, signal };
+      const context = {
+        connectorId,
+        installation: env.installation.id,
+        baseDir,
+        log,
+        connections,
+        signal,
+      };
       const cursor = await withSource(config, context, async ({ changes }) => changes?.inspect());
       if (cursor?.status === 'present')
         await recordRetained(store, connectorId, cursor.retainedBytes);

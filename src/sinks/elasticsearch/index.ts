@@ -1,6 +1,7 @@
 import { Client, errors, Serializer, type ClientOptions } from '@elastic/elasticsearch';
 import { z } from 'zod';
-import { durationMs } from '../../settings/shapes';
+import { borrow } from '../../connections';
+import { durationMs, type TlsConfig } from '../../settings/shapes';
 import type { ElasticsearchSinkConfig } from '../search/config';
 import { loadTls } from '../../settings/tls';
 import type { AdapterContext } from '../../model/context';
@@ -54,9 +55,9 @@ function wrongProduct(): KeelsyncError {
   });
 }
 
-function clientOf(config: ElasticsearchSinkConfig, context: AdapterContext): Client {
+function clientOf(config: ElasticsearchSinkConfig, tls: TlsConfig | undefined): Client {
   const options: ClientOptions = {
-    tls: config.tls && loadTls(config.tls, context.baseDir),
+    tls,
     maxRetries: 0,
     requestTimeout: durationMs(config.timeout),
     resurrectStrategy: 'none',
@@ -80,7 +81,12 @@ export async function openElasticsearchSink(
   config: ElasticsearchSinkConfig,
   context: AdapterContext,
 ): Promise<Sink> {
-  const client = clientOf(config, context);
+  const tls = config.tls && loadTls(config.tls, context.baseDir);
+  const settings = ['elasticsearch', config.url, config.cloudId, config.auth, tls, config.timeout];
+  const { value: client, release } = borrow(context, settings, () => {
+    const value = clientOf(config, tls);
+    return { value, close: () => value.close() };
+  });
   return openSearchSink(
     {
       name: 'Elasticsearch',
@@ -92,7 +98,7 @@ export async function openElasticsearchSink(
         return reply;
       },
       vectors,
-      close: () => client.close(),
+      close: release,
     },
     config,
     context,

@@ -1,5 +1,6 @@
 import { Client, errors, Serializer } from '@opensearch-project/opensearch';
 import { z } from 'zod';
+import { borrow } from '../../connections';
 import { durationMs } from '../../settings/shapes';
 import type { OpensearchSinkConfig } from '../search/config';
 import { loadTls } from '../../settings/tls';
@@ -66,14 +67,21 @@ export async function openOpensearchSink(
 ): Promise<Sink> {
   const sigv4 = config.auth?.type === 'sigv4' ? config.auth : undefined;
   const { node, headers } = endpointOf(config.url, sigv4 ? undefined : config.auth);
-  const client = new Client({
-    ...(sigv4 ? await signerOf(sigv4) : { headers }),
-    node,
-    ssl: config.tls && loadTls(config.tls, context.baseDir),
-    maxRetries: 0,
-    requestTimeout: durationMs(config.timeout),
-    resurrectStrategy: 'none',
-    Serializer: TextSerializer,
+  const signing = sigv4 ? await signerOf(sigv4) : { headers };
+  const ssl = config.tls && loadTls(config.tls, context.baseDir);
+  const requestTimeout = durationMs(config.timeout);
+  const settings = ['opensearch', node, sigv4, headers, ssl, requestTimeout];
+  const { value: client, release } = borrow(context, settings, () => {
+    const value = new Client({
+      ...signing,
+      node,
+      ssl,
+      maxRetries: 0,
+      requestTimeout,
+      resurrectStrategy: 'none',
+      Serializer: TextSerializer,
+    });
+    return { value, close: async () => value.close() };
   });
   return openSearchSink(
     {
@@ -81,7 +89,7 @@ export async function openOpensearchSink(
       address: node,
       send: (request, signal) => send(client, request, signal),
       vectors,
-      close: async () => client.close(),
+      close: release,
     },
     config,
     context,

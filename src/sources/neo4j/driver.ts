@@ -11,6 +11,8 @@ import {
 import type { TlsConfig } from '../../settings/shapes';
 import type { Neo4jSourceConfig } from './config';
 import { loadTls } from '../../settings/tls';
+import { borrow } from '../../connections';
+import type { AdapterContext, Loan, Opened } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 
 const SCHEME = /^(bolt|neo4j)(\+s|\+ssc)?:$/;
@@ -65,29 +67,31 @@ function tlsSettings(pems: TlsConfig, folder: string): Config {
   };
 }
 
-export function openDriver(
-  config: Neo4jSourceConfig,
-  baseDir: string,
-): { driver: Driver; close(): Promise<void> } {
+function openDriver(config: Neo4jSourceConfig, pems: TlsConfig | undefined): Opened<Driver> {
   const url = addressOf(config.url);
   const token =
     config.password === undefined ? undefined : auth.basic(config.user, config.password);
   const settings: Config = { useBigInt: true, telemetryDisabled: true, connectionTimeout: 10_000 };
-  if (config.tls === undefined) {
+  if (pems === undefined) {
     const driver = createDriver(url.href, token, settings);
-    return { driver, close: () => driver.close() };
+    return { value: driver, close: () => driver.close() };
   }
 
-  if ((config.tls.cert === undefined) !== (config.tls.key === undefined)) {
+  if ((pems.cert === undefined) !== (pems.key === undefined)) {
     throw invalid('source.tls has only one of cert and key', 'Give both, or neither.');
   }
-  const pems = loadTls(config.tls, baseDir);
   const folder = mkdtempSync(join(tmpdir(), 'keelsync-neo4j-'));
   // The driver refuses TLS settings beside a scheme that asks for TLS.
   const plain = url.href.replace(/\+ss?c?:/, ':');
   const driver = createDriver(plain, token, { ...settings, ...tlsSettings(pems, folder) });
   return {
-    driver,
+    value: driver,
     close: () => driver.close().finally(() => rmSync(folder, { recursive: true, force: true })),
   };
+}
+
+export function borrowDriver(config: Neo4jSourceConfig, context: AdapterContext): Loan<Driver> {
+  const pems = config.tls && loadTls(config.tls, context.baseDir);
+  const settings = ['neo4j', config.url, config.user, config.password, pems];
+  return borrow(context, settings, () => openDriver(config, pems));
 }

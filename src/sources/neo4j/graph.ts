@@ -1,9 +1,10 @@
 import { addAbortListener } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { bookmarkManager, session as access, type Result, type Session } from 'neo4j-driver';
 import { durationMs } from '../../settings/shapes';
 import type { Neo4jSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
-import { openDriver } from './driver';
+import { borrowDriver } from './driver';
 import { explain } from './errors';
 
 /** The driver asks for more rows only as these are consumed, which bounds memory. */
@@ -26,20 +27,24 @@ export interface Graph {
   close(): Promise<void>;
 }
 
-export function openGraph(config: Neo4jSourceConfig, { baseDir, signal }: AdapterContext): Graph {
-  const { driver, close } = openDriver(config, baseDir);
+export function openGraph(config: Neo4jSourceConfig, context: AdapterContext): Graph {
+  const { signal } = context;
+  const loan = borrowDriver(config, context);
+  const unclosed = new Set<Session>();
   // In a cluster, a read must not be answered by a member that is behind the listing.
   const bookmarks = bookmarkManager();
   const timeout = config.timeout === undefined ? undefined : durationMs(config.timeout);
 
   function openSession(): Session {
     signal.throwIfAborted();
-    return driver.session({
+    const session = loan.value.session({
       database: config.database,
       defaultAccessMode: access.READ,
       bookmarkManager: bookmarks,
       fetchSize: PAGE_ROWS,
     });
+    unclosed.add(session);
+    return session;
   }
 
   function run(session: Session, query: Query): Result {
@@ -58,7 +63,7 @@ export function openGraph(config: Neo4jSourceConfig, { baseDir, signal }: Adapte
 
   /** Not awaited: it waits for the server, and `close` ends whatever is left. */
   function release(session: Session): void {
-    void Promise.allSettled([session.close()]);
+    void Promise.allSettled([session.close()]).then(() => unclosed.delete(session));
   }
 
   async function* pages<Row>(query: Query): AsyncGenerator<Row[]> {
@@ -101,6 +106,12 @@ export function openGraph(config: Neo4jSourceConfig, { baseDir, signal }: Adapte
         release(session);
       }
     },
-    close,
+    async close() {
+      // A session that has read to its end closes without asking the server, within this turn.
+      await setImmediate();
+      // Only closing the driver ends a session whose server has gone silent.
+      if (unclosed.size > 0) loan.spoil();
+      await loan.release();
+    },
   };
 }
