@@ -24,6 +24,9 @@ function connectorFaults(name: string, connector: ConnectorConfig): Fault[] {
   const path = ['connectors', name];
   const { kind } = connector.source;
   const records = sourceDescriptor(connector.source).yields === 'records';
+  const hasRecordSteps = configuredTargets(name, connector).some(
+    ({ settings = {} }) => 'transform' in settings || 'vectorize' in settings,
+  );
   return [
     ...scheduleFaults([...path, 'schedule'], connector.schedule),
     ...scheduleFaults([...path, 'schemaSchedule'], connector.schemaSchedule),
@@ -32,7 +35,15 @@ function connectorFaults(name: string, connector: ConnectorConfig): Fault[] {
       [...path, 'pipeline'],
       records &&
         connector.pipeline !== undefined &&
-        `a pipeline is for files and pages, and a ${kind} source gives records; remove it`,
+        !hasRecordSteps &&
+        `a pipeline is for files and pages, and for records whose target has transform or vectorize, which none here has; add one, or remove the pipeline`,
+    ),
+    ...at(
+      [...path, 'pipeline', 'classify'],
+      records &&
+        hasRecordSteps &&
+        Boolean(connector.pipeline?.classify.length) &&
+        `labels are for files and pages, and a ${kind} source gives records; add the field in a transform`,
     ),
     ...at(
       [...path, 'schemaSchedule'],

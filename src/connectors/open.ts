@@ -13,14 +13,14 @@ interface Closable {
 }
 
 /** A failure to close must not hide the result of the work, or its error. */
-async function using<R extends Closable | null, T>(
+async function using<R extends Closable, T>(
   resource: R,
   work: (resource: R) => Promise<T>,
 ): Promise<T> {
   try {
     return await work(resource);
   } finally {
-    await Promise.allSettled([resource?.close()]);
+    await Promise.allSettled([resource.close()]);
   }
 }
 
@@ -29,10 +29,14 @@ async function openPipelineFor(
   config: ConnectorConfig,
   context: AdapterContext,
   cache: VectorCache,
-): Promise<Pipeline | null> {
-  if (source.yields === 'records') return null;
+): Promise<Pipeline> {
   const settings = resolveReferences(config.pipeline ?? pipelineSchema.parse({}), ['pipeline']);
-  return (await import('../pipeline/index.js')).openPipeline(settings, context, cache);
+  return (await import('../pipeline/index.js')).openPipeline(
+    source.yields,
+    settings,
+    context,
+    cache,
+  );
 }
 
 /** For work that needs none of the sink's secrets. */

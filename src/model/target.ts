@@ -47,6 +47,12 @@ export interface Target {
   /** The user's overrides for this target in a search sink. */
   index?: string;
   mappings?: Record<string, unknown>;
+  /** The user's module that changes each record, by its path from the config's folder. */
+  transform?: string;
+  /** The fields of a record whose text gives its `vector`. */
+  vectorize?: string[];
+  /** Where the config has those two, such as `source.tables[2]`, for messages about them. */
+  place?: string;
   /**
    * Set while the source cannot serve this target but can serve the others, as when a listed column
    * was renamed. Only `name` is then relied on, and the target's work waits in the state store.

@@ -57,7 +57,7 @@ async function checkAdapters(adapters: Adapters, streams: boolean): Promise<Chec
     const [thrown] = await attempt(async () => void (await source.targets()));
     for (const finding of findings) if (finding.code === thrown?.code) finding.blame = thrown.blame;
   }
-  findings.push(...(await attempt(async () => pipeline?.check())));
+  findings.push(...(await attempt(() => pipeline.check(targets))));
   findings.push(...(await attempt(() => (targets.length ? sink.check(targets) : reachSink(sink)))));
   return findings;
 }

@@ -36,6 +36,15 @@ const chunk = z.strictObject({
     .describe("The most chunks in one document. Keep it within the index's nested_objects limit."),
 });
 
+const transform = z.strictObject({
+  timeout: duration
+    .default('5s')
+    .describe("How long a target's transform may take for one record."),
+  maxMemory: size
+    .default('512MiB')
+    .describe("How large the heap of one target's transform may grow."),
+});
+
 const vectorize = z.strictObject({
   url: text
     .optional()
@@ -84,7 +93,10 @@ const rule = z
 export const pipeline = z.strictObject({
   parse: parse.prefault({}).describe('Limits. A document past one becomes a dead letter.'),
   chunk: chunk.prefault({}).describe('How text is cut into chunks.'),
-  vectorize: vectorize.optional().describe('Gives each chunk a vector.'),
+  transform: transform.prefault({}).describe('Limits. A record past one becomes a dead letter.'),
+  vectorize: vectorize
+    .optional()
+    .describe('Gives a vector to each chunk, and to the records of targets that have vectorize.'),
   classify: z.array(rule).default([]).describe('Rules that give documents their labels.'),
 });
 

@@ -1,5 +1,7 @@
 import type { Fields } from '../model/target';
 import type { Chunk } from './chunks';
+import type { JsonObject } from './steps';
+import { digitsOf } from './vectors';
 
 export interface Draft {
   /** The JSON object of every field but `chunks`. */
@@ -29,9 +31,9 @@ export function fieldsOf(dimensions: number | undefined): Fields {
   };
 }
 
-/** Nine digits give a 32-bit float back exactly, in half the space of a double's seventeen. */
-function digitsOf(vector: Float32Array): number[] {
-  return Array.from(vector, (value) => Number(value.toPrecision(9)));
+export function withoutVectors(stored: JsonObject): JsonObject {
+  for (const chunk of stored.chunks as JsonObject[]) delete chunk.vector;
+  return stored;
 }
 
 export function jsonWithVectors({ head, chunks }: Draft, vectors: Float32Array[]): string {

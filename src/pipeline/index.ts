@@ -1,107 +1,64 @@
-import { posix } from 'node:path';
-import type { PipelineConfig } from './config';
+// Turns what a source has read into what a sink is given. Files and pages always have steps, and
+// records only where their target asks for `transform` or `vectorize`. Nothing is loaded or started
+// for a step that no target has.
 import type { AdapterContext } from '../model/context';
-import { hashOf } from '../model/digest';
-import { KeelsyncError, problemOf } from '../model/errors';
-import type { Finished, Pipeline, VectorCache } from '../model/pipeline';
-import { type Draft, fieldsOf, jsonWithVectors } from './document';
-import { extract } from './extract';
-import { isEncoding } from './formats/decode';
-import { isInline, jobOf } from './formats/job';
-import { type Classify, createClassifier } from './labels';
-import { openParsers } from './processes/parsers';
-import { createTurns } from './turns';
-import { modelIdOf, openVectorizer } from './vectors';
-
-/** Raise this with any change to parsing or chunking, so that indexed documents follow. */
-const REVISION = 2;
-
-const LONGEST_TITLE = 500;
-
-function sortedByKey<T>(record: Record<string, T>): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
+import { KeelsyncError, problemOf, type Finding } from '../model/errors';
+import type { Pipeline, VectorCache } from '../model/pipeline';
+import type { Source } from '../model/source';
+import type { Target } from '../model/target';
+import type { PipelineConfig } from './config';
+import type { OpenSteps } from './steps';
+import { openVectorizer } from './vectors';
 
 export function openPipeline(
+  yields: Source['yields'],
   config: PipelineConfig,
   context: AdapterContext,
   cache: VectorCache,
 ): Pipeline {
-  const { parse, chunk, vectorize } = config;
-  if (parse.encoding !== undefined && !isEncoding(parse.encoding)) {
-    throw new KeelsyncError('config', {
-      code: 'ENCODING_UNKNOWN',
-      message: `pipeline.parse.encoding names an unknown encoding, "${parse.encoding}"`,
-      remedy: 'Use a name that browsers know, such as windows-1252 or shift_jis.',
-    });
+  const vectorizer = config.vectorize && openVectorizer(config.vectorize, context, cache);
+  const opened = new Map<string, Promise<OpenSteps>>();
+
+  function once(name: string, open: () => Promise<OpenSteps>): Promise<OpenSteps> {
+    const steps = opened.get(name) ?? open();
+    opened.set(name, steps);
+    return steps;
   }
-  const modelId = vectorize ? modelIdOf(vectorize) : '';
-  const parsers = openParsers(parse, context.signal);
-  const vectorizer = vectorize && openVectorizer(vectorize, context, cache);
-  const inTurn = createTurns(context.signal);
-  let classifier: Promise<Classify> | undefined;
-  const loadClassifier = (): Promise<Classify> =>
-    (classifier ??= createClassifier(config.classify));
+
+  const documentSteps = (): Promise<OpenSteps> =>
+    once('', async () =>
+      (await import('./documents.js')).openDocumentSteps(config, context, vectorizer),
+    );
+
+  async function stepsFor(target: Target): Promise<OpenSteps | null> {
+    if (yields === 'documents') return documentSteps();
+    if (target.transform === undefined && target.vectorize === undefined) return null;
+    const { name, ids, transform, vectorize } = target;
+    return once(JSON.stringify([name, ids, transform, vectorize]), async () =>
+      (await import('./records/index.js')).openRecordSteps(target, config, context, vectorizer),
+    );
+  }
 
   return {
-    fingerprint: hashOf(
-      JSON.stringify([
-        REVISION,
-        parse.encoding,
-        parse.ocr,
-        parse.languages,
-        chunk.size,
-        modelId,
-        config.classify.map((rule) => [rule.label, rule.path, rule.contains, rule.matches]),
-      ]),
-    ),
-    fields: fieldsOf(vectorize?.dimensions),
+    stepsFor,
 
-    async check() {
-      const results = await Promise.allSettled([loadClassifier(), vectorizer?.probe()]);
-      return results.flatMap((result) =>
-        result.status === 'rejected'
-          ? [{ level: 'error' as const, ...problemOf(result.reason) }]
-          : [],
+    async check(targets) {
+      const checks =
+        yields === 'documents'
+          ? [documentSteps().then((steps) => steps.check())]
+          : targets.map(async (target) => {
+              if (target.fault) throw new KeelsyncError('config', target.fault);
+              await (await stepsFor(target))?.check();
+            });
+      const results = await Promise.allSettled([...checks, vectorizer?.probe()]);
+      return results.flatMap((result): Finding[] =>
+        result.status === 'rejected' ? [{ level: 'error', ...problemOf(result.reason) }] : [],
       );
     },
 
-    async project(content) {
-      context.signal.throwIfAborted();
-      const classify = await loadClassifier();
-      const job = jobOf(content, config);
-      const result = await (isInline(job) ? inTurn(() => extract(job)) : parsers.extract(job));
-      if (result.status === 'failed') return result;
-
-      const { path, url } = content;
-      const { text, chunks } = result;
-      const name = content.title || result.title || posix.parse(path).name || url;
-      const title = name.slice(0, LONGEST_TITLE).replace(/\p{Cs}/gu, '');
-      const labels = [...new Set([...(content.labels ?? []), ...classify({ path, title, text })])];
-      const metadata = sortedByKey({ ...content.metadata, format: result.format });
-      const draft: Draft = {
-        head: JSON.stringify({ title, url, text, labels: labels.sort(), metadata }),
-        chunks,
-      };
-      const contentHash = hashOf(modelId + draft.head + JSON.stringify(chunks));
-      return { status: 'projected', contentHash, draft };
-    },
-
-    async finish(pending, { fresh }) {
-      const drafts = pending as Draft[];
-      const texts = drafts.map(({ chunks }) => chunks.map(({ text }) => text));
-      const results = await vectorizer?.vectorize(texts, { fresh });
-      const finishOne = (draft: Draft, index: number): Finished => {
-        const result = results?.[index] ?? { vectors: [], embedded: 0, reused: 0 };
-        if ('reason' in result) return { status: 'failed', reason: result.reason };
-        const { vectors, embedded, reused } = result;
-        return { status: 'finished', json: jsonWithVectors(draft, vectors), embedded, reused };
-      };
-      return Promise.all(drafts.map((draft, index) => inTurn(() => finishOne(draft, index))));
-    },
-
     async close() {
-      await Promise.all([parsers.close(), vectorizer?.close()]);
+      const closing = [...opened.values()].map(async (steps) => (await steps).close());
+      await Promise.allSettled([...closing, vectorizer?.close()]);
     },
   };
 }

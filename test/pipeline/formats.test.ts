@@ -204,6 +204,8 @@ describe('files as people save them', () => {
     const named = open({ parse: { encoding: 'windows-1252' } });
     expect((await named.run(legacy)).text).toBe('Crème');
     expect((await named.run(file('a.txt', 'Crème'))).text).toBe('Crème');
-    expect(() => open({ parse: { encoding: 'ansi' } })).toThrow(/unknown encoding, "ansi"/);
+    await expect(open({ parse: { encoding: 'ansi' } }).pipeline.describe()).rejects.toThrow(
+      /unknown encoding, "ansi"/,
+    );
   });
 });

@@ -23,14 +23,22 @@ export function file(path: string, data: string | Uint8Array, more = {}): Docume
 }
 
 export function open(config = {}, cache = memoryCache(), context = adapterContext()) {
-  const pipeline = openPipeline(schema.parse(config), context, cache);
-  opened.push(pipeline);
+  const whole = openPipeline('documents', schema.parse(config), context, cache);
+  opened.push(whole);
+  const target = { name: 'docs', ids: { prefix: 'docs', parts: 1 }, fingerprint: '', fields: {} };
+  const steps = async () => (await whole.stepsFor(target))!;
+  const pipeline = {
+    describe: async () => (await steps()).describe(target),
+    project: async (content: DocumentContent) => (await steps()).project(content, content.path),
+    check: () => whole.check([target]),
+    close: () => whole.close(),
+  };
 
   /** For each content, the finished document or the reason why there is none. */
   async function runAll(contents: DocumentContent[], fresh = false): Promise<any[]> {
     const projections = await Promise.all(contents.map((content) => pipeline.project(content)));
     const drafts = projections.flatMap((it) => (it.status === 'projected' ? [it.draft] : []));
-    const finished = await pipeline.finish(drafts, { fresh });
+    const finished = await (await steps()).finish(drafts, { fresh });
     return projections.map((projection) => {
       if (projection.status === 'failed') return projection;
       const result = finished.shift()!;

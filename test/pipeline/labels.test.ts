@@ -45,8 +45,9 @@ test('a rule with no condition or an invalid pattern is refused', async () => {
   ]);
 });
 
-test('the fingerprint follows the settings that change documents, and no others', () => {
-  const fingerprint = (config: object) => open(config).pipeline.fingerprint;
+test('the fingerprint follows the settings that change documents, and no others', async () => {
+  const fingerprint = async (config: object) =>
+    (await open(config).pipeline.describe()).fingerprint;
   const changing = [
     {},
     { chunk: { size: 500 } },
@@ -54,6 +55,6 @@ test('the fingerprint follows the settings that change documents, and no others'
     { classify: [{ label: 'x', path: '*' }] },
     { classify: [{ label: 'x', contains: '*' }] },
   ];
-  expect(new Set(changing.map(fingerprint)).size).toBe(changing.length);
-  expect(fingerprint({ parse: { timeout: '5s' } })).toBe(fingerprint({}));
+  expect(new Set(await Promise.all(changing.map(fingerprint))).size).toBe(changing.length);
+  expect(await fingerprint({ parse: { timeout: '5s' } })).toBe(await fingerprint({}));
 });

@@ -50,7 +50,7 @@ test.each([
   const index = uniqueName();
   sinks.defer(() => store.destroy(index));
   const sink = await sinks.open(store.config(index));
-  const target = table('handbook', pipeline.fields);
+  const target = table('handbook', (await pipeline.describe()).fields);
   await sink.prepare([target]);
   const writes = documents.map(({ url, json }) => put(target, url, json));
   expect(statuses(await sink.write(target, writes, at(1)))).toEqual(writes.map(() => 'created'));

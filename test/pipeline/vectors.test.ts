@@ -45,7 +45,9 @@ describe('requests', () => {
   test('sendDimensions asks for shorter vectors, and the mapping follows', async () => {
     const { run, pipeline } = embedding({ dimensions: 4, sendDimensions: true });
     expect((await run(note('a'))).chunks[0].vector).toHaveLength(4);
-    expect(pipeline.fields.chunks).toMatchObject({ fields: { vector: { dimensions: 4 } } });
+    expect((await pipeline.describe()).fields.chunks).toMatchObject({
+      fields: { vector: { dimensions: 4 } },
+    });
   });
 });
 
@@ -85,7 +87,9 @@ describe('the cache', () => {
     const [first, second] = [await before.run(note('a')), await after.run(note('a'))];
     expect(second.embedded).toBe(1);
     expect(second.contentHash).not.toBe(first.contentHash);
-    expect(after.pipeline.fingerprint).not.toBe(before.pipeline.fingerprint);
+    expect((await after.pipeline.describe()).fingerprint).not.toBe(
+      (await before.pipeline.describe()).fingerprint,
+    );
   });
 
   test('a full sync passes the cache by', async () => {

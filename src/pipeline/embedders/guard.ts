@@ -1,15 +1,16 @@
 import type { VectorizeConfig } from '../config';
 import type { AdapterContext } from '../../model/context';
-import { hasCode, KeelsyncError, problemOf } from '../../model/errors';
+import { blameOf, hasCode, KeelsyncError, problemOf } from '../../model/errors';
 import type { Embedder } from './embedder';
 
 const PROBE = 'Keelsync checks that this model answers.';
-const MIN_REST_MS = 30_000;
+const FIRST_REST_MS = 2000;
+const LONG_REST_MS = 30_000;
 
 export interface GuardedEmbedder {
   probe(): Promise<void>;
-  /** For each text its vector, or the reason why it has none. Throws only on an abort. */
-  embed(texts: string[]): Promise<(Float32Array | string)[]>;
+  /** For each text its vector, the reason why it is refused, or the outage. Throws only on an abort. */
+  embed(texts: string[]): Promise<(Float32Array | string | KeelsyncError)[]>;
   close(): Promise<void>;
 }
 
@@ -39,7 +40,7 @@ function validated(rows: number[][], count: number, dimensions: number): Float32
   });
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   const { message, remedy } = problemOf(error);
   return `embedding failed: ${message}. ${remedy}`;
 }
@@ -50,7 +51,7 @@ export function openGuardedEmbedder(
   context: AdapterContext,
 ): GuardedEmbedder {
   let embedder: Promise<Embedder> | undefined;
-  let outage = { until: 0, reason: '' };
+  let outage: { until: number; restMs: number; error: KeelsyncError } | undefined;
 
   async function request(texts: string[]): Promise<Float32Array[]> {
     const opened = await (embedder ??= load(config, context));
@@ -81,18 +82,23 @@ export function openGuardedEmbedder(
     async embed(texts) {
       context.signal.throwIfAborted();
       const started = Date.now();
-      if (started >= outage.until) {
+      if (outage === undefined || started >= outage.until) {
         try {
-          return await isolate(texts, false);
-        } catch (error) {
+          const answers = await isolate(texts, false);
+          outage = undefined;
+          return answers;
+        } catch (cause) {
           context.signal.throwIfAborted();
+          const doubled = Math.min(LONG_REST_MS, outage ? 2 * outage.restMs : FIRST_REST_MS);
           // Resting for longer than the attempt took keeps time-outs a small part of a long run.
-          const restMs = Math.max(MIN_REST_MS, 5 * (Date.now() - started));
-          outage = { until: Date.now() + restMs, reason: reasonOf(error) };
-          context.log.warn({ cause: outage.reason, restMs }, 'the embedder is unavailable');
+          const restMs = Math.max(doubled, 5 * (Date.now() - started));
+          const error = new KeelsyncError(blameOf(cause), problemOf(cause), { cause });
+          outage = { until: Date.now() + restMs, restMs, error };
+          context.log.warn({ cause: reasonOf(error), restMs }, 'the embedder is unavailable');
         }
       }
-      return texts.map(() => outage.reason);
+      const { error } = outage;
+      return texts.map(() => error);
     },
 
     async close() {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { recordStepKeys } from '../../settings/record-steps';
 import { duration, jsonObject, text, tls } from '../../settings/shapes';
 
 const projection = z.strictObject({
@@ -20,6 +21,7 @@ const projection = z.strictObject({
     .describe('The properties that identify a node. Default: its element id.'),
   index: text.optional().describe("Overrides the sink's index for this projection."),
   mappings: jsonObject.optional().describe("Merged into the index's mappings."),
+  ...recordStepKeys,
 });
 
 export const neo4jSource = z.strictObject({

@@ -3,6 +3,7 @@ import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import type { Source } from '../../model/source';
 import type { Target } from '../../model/target';
+import { recordStepsOf } from '../../settings/record-steps';
 import { checkProjections } from './check';
 import { keyProperties } from './cypher';
 import { discoverLabels } from './discover';
@@ -11,7 +12,7 @@ import { idFormOf } from './keys';
 import { listNodes } from './list';
 import { readNodes } from './read';
 
-function targetOf(projection: ProjectionConfig): Target {
+function targetOf(projection: ProjectionConfig, position: number): Target {
   const { name, label, where, cypher, index, mappings } = projection;
   return {
     name,
@@ -21,6 +22,7 @@ function targetOf(projection: ProjectionConfig): Target {
     fields: {},
     index,
     mappings,
+    ...recordStepsOf(projection, `source.projections[${position}]`),
   };
 }
 

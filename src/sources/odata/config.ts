@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { httpKeys } from '../../settings/http-keys';
+import { recordStepKeys } from '../../settings/record-steps';
 import { jsonObject, text } from '../../settings/shapes';
 
 const entitySet = z.strictObject({
@@ -15,6 +16,7 @@ const entitySet = z.strictObject({
     .describe("What starts each document id. Default: the entity set's name."),
   index: text.optional().describe("Overrides the sink's index for this entity set."),
   mappings: jsonObject.optional().describe("Merged into the index's mappings."),
+  ...recordStepKeys,
 });
 
 export type EntitySetConfig = z.output<typeof entitySet>;

@@ -3,6 +3,7 @@ import type { AdapterContext } from '../../model/context';
 import { blameOf, problemOf, type Finding } from '../../model/errors';
 import type { Source } from '../../model/source';
 import type { Target } from '../../model/target';
+import { recordStepsOf } from '../../settings/record-steps';
 import { resolveEntitySet, type EntitySet } from './entity-set';
 import { listEntities } from './list';
 import { probe, readEntities } from './read';
@@ -50,7 +51,11 @@ export function openOdataSource(config: OdataSourceConfig, context: AdapterConte
     // Confirming that an entity is gone takes a request of its own.
     batchSize: 200,
     check,
-    targets: async () => (await describe()).map(({ target }) => target),
+    targets: async () =>
+      (await describe()).map(({ target }, position) => ({
+        ...target,
+        ...recordStepsOf(configs[position] ?? {}, `source.entitySets[${position}]`),
+      })),
     async identity() {
       await service.ping();
       return service.name;

@@ -20,7 +20,15 @@ export interface Difference {
 }
 
 /** What the sink should hold: nothing, a document, or whatever it has, since nobody can tell. */
-type Expected = null | 'unknown' | { hash: number | null; bodyHash: string | null; json?: string };
+type Expected =
+  | null
+  | 'unknown'
+  | {
+      hash: number | null;
+      bodyHash: string | null;
+      json?: string;
+      matches?: (storedJson: string) => boolean;
+    };
 
 async function expectedOf(job: Job, target: Target, items: Item[]): Promise<Expected[]> {
   if (job.connector.mode === 'scan') {
@@ -35,15 +43,22 @@ async function expectedOf(job: Job, target: Target, items: Item[]): Promise<Expe
       return row?.dirty ? 'unknown' : (row ?? null);
     });
   }
-  return (await readItems(job, target, items)).map((answer) => {
+  const steps = await job.pipeline.stepsFor(target);
+  const expected = (await readItems(job, target, items)).map(async (answer): Promise<Expected> => {
     if (answer.status === 'gone') return null;
     if (answer.status !== 'found' || answer.content.type !== 'record') return 'unknown';
     const { json, marks } = answer.content;
-    return { hash: marks?.hash ?? null, bodyHash: hashOf(json), json };
+    const hashes = { hash: marks?.hash ?? null, bodyHash: hashOf(json) };
+    if (!steps) return { ...hashes, json };
+    const projection = await steps.project(answer.content, answer.key);
+    if (projection.status === 'failed') return 'unknown';
+    return { ...hashes, matches: (storedJson) => steps.matches(projection.draft, storedJson) };
   });
+  return Promise.all(expected);
 }
 
 function sameBody(expected: Exclude<Expected, null | 'unknown'>, json: string): boolean {
+  if (expected.matches) return expected.matches(json);
   if (hashOf(json) === expected.bodyHash) return true;
   try {
     return expected.json !== undefined && isDeepStrictEqual(parse(json), parse(expected.json));

@@ -1,4 +1,3 @@
-import { hashOf } from '../../model/digest';
 import type { Pipeline } from '../../model/pipeline';
 import type { Sink } from '../../model/sink';
 import type { Source } from '../../model/source';
@@ -7,17 +6,13 @@ import type { Target } from '../../model/target';
 export interface Adapters {
   source: Source;
   sink: Sink;
-  /** Null for a source of records. */
-  pipeline: Pipeline | null;
+  pipeline: Pipeline;
 }
 
 /** The source's targets as they are now, with what the pipeline adds to their documents. */
 export async function resolveTargets({ source, pipeline }: Adapters): Promise<Target[]> {
   const targets = await source.targets();
-  if (!pipeline) return targets;
-  return targets.map((target) => ({
-    ...target,
-    fields: pipeline.fields,
-    fingerprint: hashOf(`${target.fingerprint} ${pipeline.fingerprint}`),
-  }));
+  return Promise.all(
+    targets.map(async (target) => (await pipeline.stepsFor(target))?.describe(target) ?? target),
+  );
 }

@@ -88,7 +88,7 @@ async function attempt(
     work: noCounts(),
   };
   const freshVectors = options.freshVectors ?? false;
-  const rendered = await render(job, items, results, { freshVectors, counts: round.work });
+  const rendered = await render(job, target, items, results, { freshVectors, counts: round.work });
 
   const batch = { items: [] as Item[], writes: [] as Write[], outcomes: [] as Settled[] };
   items.forEach((item, at) => {

@@ -1,8 +1,8 @@
 import { hashOf, marksOf, type Marks } from '../../model/digest';
-import type { Pipeline } from '../../model/pipeline';
+import type { Steps } from '../../model/pipeline';
 import type { Counts } from '../../model/run';
-import type { DocumentContent, ReadResult, RecordContent, Source } from '../../model/source';
-import type { Key } from '../../model/target';
+import type { Content, ReadResult, RecordContent, Source } from '../../model/source';
+import type { Target } from '../../model/target';
 import type { LedgerEntry } from '../../state/ledger';
 import type { Job } from '../job/job';
 import { trusted, type Item } from './reading';
@@ -16,7 +16,7 @@ export type Rendered =
   | { action: 'fail'; reason: string };
 
 type Found = Extract<ReadResult, { status: 'found' }>;
-type Draft = { action: 'draft'; draft: unknown; key: Key; entry: LedgerEntry };
+type Draft = { action: 'draft'; draft: unknown; marks: Marks; entry: LedgerEntry | null };
 
 /** A page that stands is checked half as often, and one that changed twice as often. */
 function nextInterval(
@@ -71,27 +71,39 @@ function renderRecord(
   return { action: 'put', json, marks, entry: { ...entry, ...marks, bodyHash: contentHash } };
 }
 
-async function projectDocument(
+function rawHashOf(content: Content): string {
+  if (content.type === 'record') return hashOf(content.json);
+  const { bytes, ...description } = content;
+  return hashOf(hashOf(bytes) + JSON.stringify(description));
+}
+
+async function project(
   job: Job,
+  steps: Steps,
   item: Item,
   result: Found,
-  content: DocumentContent,
   counts: Counts,
 ): Promise<Rendered | Draft> {
-  const { bytes, ...description } = content;
-  const rawHash = hashOf(hashOf(bytes) + JSON.stringify(description));
+  const { content, key } = result;
+  const rawHash = rawHashOf(content);
   const known = trusted(item);
   if (known?.rawHash === rawHash) return keep(item, entryOf(job, item, result, {}), counts);
-  counts.parsed++;
-  const projection = await (job.pipeline as Pipeline).project(content);
+  if (content.type === 'document') counts.parsed++;
+  const projection = await steps.project(content, key);
   if (projection.status === 'failed') return { action: 'fail', reason: projection.reason };
-  const entry = entryOf(job, item, result, { rawHash, contentHash: projection.contentHash });
-  if (known?.contentHash === projection.contentHash) return keep(item, entry, counts);
-  return { action: 'draft', draft: projection.draft, key: result.key, entry };
+  const { contentHash, draft } = projection;
+  const entry = entryOf(job, item, result, { rawHash, contentHash });
+  if (known?.contentHash === contentHash) return keep(item, entry, counts);
+  // A source's own marks describe the record as it was read, which is what its digests sum.
+  const own = content.type === 'record' ? content.marks : undefined;
+  if (own && job.connector.mode === 'stream')
+    return { action: 'draft', draft, marks: own, entry: null };
+  return { action: 'draft', draft, marks: own ?? marksOf(key, contentHash), entry };
 }
 
 function renderOne(
   job: Job,
+  steps: Steps | null,
   item: Item,
   result: ReadResult,
   counts: Counts,
@@ -107,9 +119,9 @@ function renderOne(
       return keep(item, entryOf(job, item, result, {}), counts);
     case 'found':
       counts.fetched++;
-      return result.content.type === 'record'
-        ? renderRecord(job, item, result, result.content, counts)
-        : projectDocument(job, item, result, result.content, counts);
+      return steps
+        ? project(job, steps, item, result, counts)
+        : renderRecord(job, item, result, result.content as RecordContent, counts);
   }
 }
 
@@ -119,27 +131,31 @@ function renderOne(
  */
 export async function render(
   job: Job,
+  target: Target,
   items: Item[],
   results: ReadResult[],
   options: { freshVectors: boolean; counts: Counts },
 ): Promise<Rendered[]> {
   const { counts } = options;
-  const started = items.map((item, at) => renderOne(job, item, results[at] as ReadResult, counts));
-  if (!job.pipeline) return started as Rendered[];
+  const steps = await job.pipeline.stepsFor(target);
+  const started = items.map((item, at) =>
+    renderOne(job, steps, item, results[at] as ReadResult, counts),
+  );
+  if (!steps) return started as Rendered[];
 
-  const steps = await Promise.all(started.map((step) => Promise.resolve(step)));
-  const drafts = steps.filter((step) => step.action === 'draft').map((step) => step.draft);
+  const fates = await Promise.all(started.map((fate) => Promise.resolve(fate)));
+  const drafts = fates.filter((fate) => fate.action === 'draft').map((fate) => fate.draft);
   const finished =
-    drafts.length > 0 ? await job.pipeline.finish(drafts, { fresh: options.freshVectors }) : [];
+    drafts.length > 0 ? await steps.finish(drafts, { fresh: options.freshVectors }) : [];
   let next = 0;
-  return steps.map((step): Rendered => {
-    if (step.action !== 'draft') return step;
+  return fates.map((fate): Rendered => {
+    if (fate.action !== 'draft') return fate;
     const document = finished[next++] as (typeof finished)[number];
     if (document.status === 'failed') return { action: 'fail', reason: document.reason };
     counts.embedded += document.embedded;
     counts.reused += document.reused;
-    const marks = marksOf(step.key, step.entry.contentHash as string);
-    const entry = { ...step.entry, ...marks, bodyHash: hashOf(document.json) };
+    const { marks } = fate;
+    const entry = fate.entry && { ...fate.entry, ...marks, bodyHash: hashOf(document.json) };
     return { action: 'put', json: document.json, marks, entry };
   });
 }

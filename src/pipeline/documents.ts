@@ -1,0 +1,110 @@
+// The steps for files and pages: parse, chunk, label and embed.
+import { posix } from 'node:path';
+import type { PipelineConfig } from './config';
+import type { AdapterContext } from '../model/context';
+import { hashOf } from '../model/digest';
+import { KeelsyncError } from '../model/errors';
+import type { Finished } from '../model/pipeline';
+import { type Draft, fieldsOf, jsonWithVectors, withoutVectors } from './document';
+import { extract } from './extract';
+import { isEncoding } from './formats/decode';
+import { isInline, jobOf } from './formats/job';
+import { type Classify, createClassifier } from './labels';
+import { openParsers } from './processes/parsers';
+import { createTurns } from './turns';
+import { sameDocument, type OpenSteps } from './steps';
+import type { Vectorizer } from './vectors';
+
+/** Raise this with any change to parsing or chunking, so that indexed documents follow. */
+const REVISION = 2;
+
+const LONGEST_TITLE = 500;
+
+function sortedByKey<T>(record: Record<string, T>): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function openDocumentSteps(
+  config: PipelineConfig,
+  context: AdapterContext,
+  vectorizer: Vectorizer | undefined,
+): OpenSteps {
+  const { parse, chunk } = config;
+  if (parse.encoding !== undefined && !isEncoding(parse.encoding)) {
+    throw new KeelsyncError('config', {
+      code: 'ENCODING_UNKNOWN',
+      message: `pipeline.parse.encoding names an unknown encoding, "${parse.encoding}"`,
+      remedy: 'Use a name that browsers know, such as windows-1252 or shift_jis.',
+    });
+  }
+  const modelId = vectorizer?.modelId ?? '';
+  const parsers = openParsers(parse, context.signal);
+  const inTurn = createTurns(context.signal);
+  let classifier: Promise<Classify> | undefined;
+  const loadClassifier = (): Promise<Classify> =>
+    (classifier ??= createClassifier(config.classify));
+
+  const fingerprint = hashOf(
+    JSON.stringify([
+      REVISION,
+      parse.encoding,
+      parse.ocr,
+      parse.languages,
+      chunk.size,
+      modelId,
+      config.classify.map((rule) => [rule.label, rule.path, rule.contains, rule.matches]),
+    ]),
+  );
+
+  return {
+    describe: async (target) => ({
+      ...target,
+      fields: fieldsOf(vectorizer?.dimensions),
+      fingerprint: hashOf(`${target.fingerprint} ${fingerprint}`),
+    }),
+
+    async check() {
+      await loadClassifier();
+    },
+
+    async project(content) {
+      if (content.type !== 'document') throw new Error('a source of documents gave a record');
+      context.signal.throwIfAborted();
+      const classify = await loadClassifier();
+      const job = jobOf(content, config);
+      const result = await (isInline(job) ? inTurn(() => extract(job)) : parsers.extract(job));
+      if (result.status === 'failed') return result;
+
+      const { path, url } = content;
+      const { text, chunks } = result;
+      const name = content.title || result.title || posix.parse(path).name || url;
+      const title = name.slice(0, LONGEST_TITLE).replace(/\p{Cs}/gu, '');
+      const labels = [...new Set([...(content.labels ?? []), ...classify({ path, title, text })])];
+      const metadata = sortedByKey({ ...content.metadata, format: result.format });
+      const draft: Draft = {
+        head: JSON.stringify({ title, url, text, labels: labels.sort(), metadata }),
+        chunks,
+      };
+      const contentHash = hashOf(modelId + draft.head + JSON.stringify(chunks));
+      return { status: 'projected', contentHash, draft };
+    },
+
+    async finish(pending, { fresh }) {
+      const drafts = pending as Draft[];
+      const texts = drafts.map(({ chunks }) => chunks.map(({ text }) => text));
+      const results = await vectorizer?.vectorize(texts, { fresh });
+      const finishOne = (draft: Draft, index: number): Finished => {
+        const result = results?.[index] ?? { vectors: [], embedded: 0, reused: 0 };
+        if ('reason' in result) return { status: 'failed', reason: result.reason };
+        const { vectors, embedded, reused } = result;
+        return { status: 'finished', json: jsonWithVectors(draft, vectors), embedded, reused };
+      };
+      return Promise.all(drafts.map((draft, index) => inTurn(() => finishOne(draft, index))));
+    },
+
+    matches: (draft, storedJson) =>
+      sameDocument(jsonWithVectors(draft as Draft, []), storedJson, withoutVectors),
+
+    close: () => parsers.close(),
+  };
+}
