@@ -28,10 +28,15 @@ export async function prebuild<Batch>(
     const batches: Batch[] = [];
     for (let after: string | null = null; ;) {
       const range = { after, until: String(rows) };
-      const page = await source.changes!.readRange(target, range, ROWS_PER_READ);
+      const page = await source.ranges!.read(target, range, ROWS_PER_READ);
       if (page.length === 0) return batches;
       after = page.at(-1)!.key as string;
-      const writes = page.map(({ key, content: { json, marks } }): Put => {
+      const writes = page.map((item): Put => {
+        if (item.status === 'failed') throw new Error(item.reason);
+        const {
+          key,
+          content: { json, marks },
+        } = item;
         return { op: 'put', id: encodeId(target.ids, key), key, json, marks: marks! };
       });
       batches.push(build(writes, target));

@@ -43,6 +43,8 @@ export type {
   ListedItem,
   ListOptions,
   ListPage,
+  RangeItem,
+  RangeReader,
   ReadRequest,
   ReadResult,
   RecordContent,

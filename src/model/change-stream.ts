@@ -1,9 +1,11 @@
 import type { Finding } from './errors';
-import type { KeyRange, RecordContent } from './source';
 import type { Key, Target } from './target';
 
-/** A place in the source's log. Later is greater. */
-export type Position = bigint;
+/**
+ * A place in the source's log, with the history that it belongs to. The engine stores it as it is:
+ * only the source that gave it can read it or order it. It holds no NUL.
+ */
+export type Position = string;
 
 export interface ChangeBatch {
   /**
@@ -35,7 +37,8 @@ export interface ChangeBatch {
 export interface ChangeFeed {
   /**
    * Returns at once with what has arrived, up to about `limit` keys. Otherwise it waits for a
-   * change, for at most about a second, and then returns no keys and the idle position.
+   * change, for at most about a second, and then returns no keys and the idle position. Positions
+   * never go back. It throws `CURSOR_LOST` if the log turns out not to continue the position followed.
    */
   next(limit: number): Promise<ChangeBatch>;
   /** Lets the source discard its log up to here. Nothing else may move the cursor. */
@@ -45,13 +48,20 @@ export interface ChangeFeed {
 
 export type CursorState =
   | { status: 'absent' }
-  /** It exists, but the log it needs is gone. */
-  | { status: 'lost' }
-  | { status: 'present'; position: Position; retainedBytes: number };
+  /** The log that it needs is gone, or is another history's. `reason` is a clause that says which. */
+  | { status: 'lost'; reason: string }
+  /** `position` is where the source's own cursor stands, if the source keeps one. */
+  | { status: 'present'; position?: Position; retainedBytes: number };
 
 export interface ChangeStream {
   /** The cursor's name, and the statement with which an operator can drop it by hand. */
   describe(): { name: string; dropStatement: string };
+
+  /** The setting that decides how long the source keeps its log, for a remedy to name. */
+  readonly retentionSetting: string;
+
+  /** Orders two positions of one history: negative if `a` is earlier, and zero if neither is. */
+  compare(a: Position, b: Position): number;
 
   /** Tests what streaming needs beyond `Source.check`. Changes nothing. */
   check(): Promise<Finding[]>;
@@ -68,7 +78,8 @@ export interface ChangeStream {
    */
   create(): Promise<Position>;
 
-  inspect(): Promise<CursorState>;
+  /** With `recorded`, the cursor is also lost if the log no longer continues that position. */
+  inspect(recorded?: Position): Promise<CursorState>;
 
   /** Drops the cursor, ending whoever reads it; with `everything`, also what `publish` made. */
   drop(options: { everything: boolean }): Promise<void>;
@@ -84,20 +95,4 @@ export interface ChangeStream {
 
   /** A position that a feed will soon reach, behind everything committed before the call. */
   mark(): Promise<Position>;
-
-  /** Cuts a target into at most `count` ranges of similar size that cover every possible key. */
-  split(target: Target, count: number): Promise<KeyRange[]>;
-
-  /** Roughly how many items there are, for progress bars. */
-  estimate(target: Target): Promise<number>;
-
-  /**
-   * The first items of a range, in key order, at most `limit` and bounded in bytes. Only an empty
-   * answer means that the range is finished.
-   */
-  readRange(
-    target: Target,
-    range: KeyRange,
-    limit: number,
-  ): Promise<{ key: Key; content: RecordContent }[]>;
 }

@@ -108,6 +108,27 @@ export interface KeyRange {
   until: Key | null;
 }
 
+/** One item of a range. A failed one becomes a dead letter, and the range goes on behind it. */
+export type RangeItem = { key: Key } & (
+  | { status: 'found'; content: RecordContent; version?: string }
+  | { status: 'failed'; reason: string }
+);
+
+/** Reads a target in key order with no listing, so that several workers can copy it at once. */
+export interface RangeReader {
+  /** Roughly how many items there are, for progress bars. */
+  estimate(target: Target): Promise<number>;
+
+  /** Cuts a target into at most `count` ranges of similar size that cover every possible key. */
+  split(target: Target, count: number): Promise<KeyRange[]>;
+
+  /**
+   * The first items of a range, in key order, at most `limit` and bounded in bytes. Only an empty
+   * answer means that the range is finished.
+   */
+  read(target: Target, range: KeyRange, limit: number): Promise<RangeItem[]>;
+}
+
 /** A database's structure: its tables or labels. */
 export interface SchemaEntity {
   name: string;
@@ -162,6 +183,9 @@ export interface Source {
 
   /** Present when the source can stream its changes. */
   readonly changes?: ChangeStream;
+
+  /** Present when the source can read by key ranges. A stream bootstraps through it. */
+  readonly ranges?: RangeReader;
 
   /** The digests of the marks that `read` gives. */
   digests?(target: Target, options: { hashes: boolean }): Promise<Digest[]>;

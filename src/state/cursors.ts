@@ -4,10 +4,10 @@ import type { Db } from './store';
 /** How far the stream is known to be written, or null without a cursor. */
 export async function findPosition(db: Db, connectorId: string): Promise<Position | null> {
   const [row] = await db.query<{ position: string }>(
-    'select position::text from keelsync.cursors where connector_id = $1',
+    'select position from keelsync.cursors where connector_id = $1',
     [connectorId],
   );
-  return row ? BigInt(row.position) : null;
+  return row?.position ?? null;
 }
 
 /** False for a cursor that no stream has followed yet. */
@@ -22,8 +22,8 @@ export async function hasAdvanced(db: Db, connectorId: string): Promise<boolean>
 export async function insertCursor(db: Db, connectorId: string, at: Position): Promise<void> {
   await db.query(
     `insert into keelsync.cursors (connector_id, position) values ($1, $2)
-     on conflict (connector_id) do update set position = $2`,
-    [connectorId, at.toString()],
+     on conflict (connector_id) do update set position = $2, loss = null`,
+    [connectorId, at],
   );
 }
 
@@ -37,10 +37,26 @@ export async function advanceCursor(
   await db.query(
     `with success as (update keelsync.totals set last_success_at = now() where connector_id = $1)
      update keelsync.cursors
-     set position = greatest(position, $2), lag_seconds = $3, advanced_at = now()
+     set position = $2, lag_seconds = $3, advanced_at = now()
      where connector_id = $1`,
-    [connectorId, at.toString(), lagSeconds],
+    [connectorId, at, lagSeconds],
   );
+}
+
+/** Keeps a loss that only a feed could see, until a survey acts on it. */
+export async function recordLoss(db: Db, connectorId: string, reason: string): Promise<void> {
+  await db.query('update keelsync.cursors set loss = $2 where connector_id = $1', [
+    connectorId,
+    reason,
+  ]);
+}
+
+export async function findLoss(db: Db, connectorId: string): Promise<string | null> {
+  const [row] = await db.query<{ loss: string | null }>(
+    'select loss from keelsync.cursors where connector_id = $1',
+    [connectorId],
+  );
+  return row?.loss ?? null;
 }
 
 export async function deleteCursor(db: Db, connectorId: string): Promise<void> {

@@ -76,7 +76,7 @@ test.each([
 test('an idle stream is healthy, and a silent one is as far behind as it is silent', async () => {
   await seed.stream('idle');
   await seed.age('idle', '3 days');
-  await advanceCursor(seed.store, 'idle', 2n, 0);
+  await advanceCursor(seed.store, 'idle', '2', 0);
   expect(await status('idle')).toMatchObject({ health: 'ok', lagSeconds: 0 });
   await seed.age('idle', '10 minutes');
   expect(await codes('idle')).toEqual(['STREAM_SILENT']);
@@ -91,7 +91,7 @@ test.each([
   await seed.stream(name);
   await recordRetained(seed.store, name, before * MIB);
   await seed.age(name, '20 minutes');
-  await advanceCursor(seed.store, name, 2n, 0);
+  await advanceCursor(seed.store, name, '2', 0);
   await recordRetained(seed.store, name, now * MIB);
   expect(await codes(name)).toEqual(raised);
 });

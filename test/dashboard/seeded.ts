@@ -53,8 +53,8 @@ function seeder(store: Store) {
     scan: (name: string, config: object = {}) => add(name, { ...SCAN, ...config }),
     async stream(name: string, config: object = {}): Promise<void> {
       await add(name, { ...STREAM, ...config });
-      await insertCursor(store, name, 1n);
-      await advanceCursor(store, name, 2n, 0.25);
+      await insertCursor(store, name, '1');
+      await advanceCursor(store, name, '2', 0.25);
       await recordRetained(store, name, 4096);
     },
     /** It stays live, without reporting, for longer than any test takes. */

@@ -7,6 +7,7 @@ import { openDatabase } from './database';
 import { discoverTables } from './catalog/discover';
 import { digestsOf, listKeys } from './read/list';
 import { explainFailure, openPlans } from './catalog/plans';
+import { openRanges } from './read/ranges';
 import { readKeys } from './read/read';
 import { clientConfig } from './session';
 import { targetOf } from './catalog/target';
@@ -20,6 +21,7 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
     yields: 'records',
     batchSize: 1000,
     changes: openChanges(db, plans, config, context),
+    ranges: openRanges(db, plans),
 
     check: () => checkSource(db, tables),
 

@@ -1,9 +1,9 @@
 import { refOf } from '../../model/ids';
-import type { KeyRange, ReadResult } from '../../model/source';
+import type { KeyRange, RangeReader, ReadResult } from '../../model/source';
 import type { Key, Target } from '../../model/target';
 import { advanceStep } from '../../state/runs';
 import type { Db } from '../../state/store';
-import { changesOf, checkpoint, fenced, type RunJob } from '../job/job';
+import { checkpoint, fenced, type RunJob } from '../job/job';
 import { inOrder } from '../job/overlap';
 import type { Permit } from '../job/permits';
 import { refresherFor, type Refreshed, type Refresher } from './refresh';
@@ -32,6 +32,11 @@ interface Place {
   done: boolean;
 }
 
+function rangesOf(job: RunJob): RangeReader {
+  if (job.source.ranges) return job.source.ranges;
+  throw new Error('a source that cannot read ranges was asked to');
+}
+
 const cutOf = (job: RunJob, scope: string, target: string): ReturnType<typeof checkpoint<Cut>> =>
   checkpoint<Cut>(job, scope, `ranges:${target}`);
 
@@ -47,13 +52,13 @@ export async function openRanges(
   const saved = cutOf(job, scope, target.name);
   let cut = await saved.load();
   if (!cut) {
-    const changes = changesOf(job);
-    const estimate = await changes.estimate(target);
+    const reader = rangesOf(job);
+    const estimate = await reader.estimate(target);
     // In a keyspace, a target has one writer.
     const count = job.sink.versioned
       ? Math.min(MAX_RANGES, Math.ceil(estimate / ROWS_PER_RANGE))
       : 1;
-    const ranges = count > 1 ? await changes.split(target, count) : [{ after: null, until: null }];
+    const ranges = count > 1 ? await reader.split(target, count) : [{ after: null, until: null }];
     const made = (cut = { ranges, estimate });
     await fenced(job, (tx) => saved.save(tx, made));
   }
@@ -75,15 +80,11 @@ async function* readsOf(
 ): AsyncGenerator<{ permit: Permit; results: ReadResult[]; last: Key }> {
   for (let { after } = range; ;) {
     const permit = await refresher.permit();
-    const rows = await changesOf(job).readRange(target, { ...range, after }, ROWS_PER_READ);
-    const last = rows.at(-1)?.key;
+    const results = await rangesOf(job).read(target, { ...range, after }, ROWS_PER_READ);
+    const last = results.at(-1)?.key;
     if (last === undefined) return;
     after = last;
-    yield {
-      permit,
-      last,
-      results: rows.map(({ key, content }) => ({ key, content, status: 'found' })),
-    };
+    yield { permit, last, results };
   }
 }
 

@@ -47,8 +47,12 @@ export async function awaitStream(job: Job): Promise<void> {
       return reached();
     });
   }
-  const mark = await changesOf(job).mark();
-  await streamUntil(async () => ((await findPosition(store, connector.id)) ?? -1n) >= mark);
+  const changes = changesOf(job);
+  const mark = await changes.mark();
+  await streamUntil(async () => {
+    const position = await findPosition(store, connector.id);
+    return position !== null && changes.compare(position, mark) >= 0;
+  });
   const { last } = await queueBounds(store, connector.id);
   if (last === null) return;
   await streamUntil(

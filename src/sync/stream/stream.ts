@@ -2,7 +2,7 @@ import type { ChangeBatch, ChangeFeed } from '../../model/change-stream';
 import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
 import { refOf } from '../../model/ids';
 import type { Target } from '../../model/target';
-import { findPosition } from '../../state/cursors';
+import { findPosition, recordLoss } from '../../state/cursors';
 import { dequeue, enqueue, pageQueue } from '../../state/queue';
 import { bySink, commit } from '../refresh/commit';
 import { findGap } from '../survey/cursor';
@@ -135,6 +135,9 @@ export async function stream(job: Job): Promise<void> {
     }
   } catch (error) {
     if (!hasCode(error, ...NEEDS_SURVEY)) throw error;
+    if (error.code === 'CURSOR_LOST') {
+      await fenced(job, (tx) => recordLoss(tx, job.connector.id, error.message));
+    }
     job.log.info({ cause: error.message }, 'the stream stops for a survey');
   }
 }

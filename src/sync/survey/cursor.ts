@@ -1,7 +1,14 @@
+/** Makes a stream's cursor, and notices when the source can no longer continue it. */
 import type { Problem } from '../../model/errors';
 import { findCheckpoint, saveCheckpoint, type CheckpointKey } from '../../state/checkpoints';
 import { updateConnector, type Connector } from '../../state/connectors';
-import { findPosition, hasAdvanced, insertCursor, recordRetained } from '../../state/cursors';
+import {
+  findLoss,
+  findPosition,
+  hasAdvanced,
+  insertCursor,
+  recordRetained,
+} from '../../state/cursors';
 import type { Db } from '../../state/store';
 import { startGeneration } from '../control/drain';
 import { changesOf, fenced, fencedConnector, type Job } from '../job/job';
@@ -35,16 +42,20 @@ export async function ensureCursor(job: Job): Promise<void> {
 export async function findGap(job: Job): Promise<string | null> {
   const changes = changesOf(job);
   const { name } = changes.describe();
-  const identity = await job.source.identity();
-  // The record is read last: it is saved before the cursor moves, so it is never behind it.
-  const cursor = await changes.inspect();
+  const recorded = await findPosition(job.store, job.connector.id);
+  if (recorded === null) return null;
+  if ((await job.source.identity()) !== job.connector.sourceIdentity)
+    return 'the source is another database than before';
+  const cursor = await changes.inspect(recorded);
+  if (cursor.status === 'absent') return `its cursor ${name} is gone`;
+  if (cursor.status === 'lost') return cursor.reason;
+  const loss = await findLoss(job.store, job.connector.id);
+  if (loss !== null) return loss;
+  // The record is read again: it is saved before the cursor moves, so it is never behind it.
   const position = await findPosition(job.store, job.connector.id);
   if (position === null) return null;
-  if (identity !== job.connector.sourceIdentity)
-    return 'the source is another database than before';
-  if (cursor.status === 'absent') return `the slot ${name} is gone`;
-  if (cursor.status === 'lost') return `the slot ${name} has lost the WAL that it needs`;
-  if (cursor.position > position) return `the slot ${name} was made anew or moved by someone else`;
+  if (cursor.position !== undefined && changes.compare(cursor.position, position) > 0)
+    return `its cursor ${name} was made anew or moved by someone else`;
   await recordRetained(job.store, job.connector.id, cursor.retainedBytes);
   return null;
 }
@@ -63,7 +74,7 @@ function reasonToStall(job: Job, gap: string, losses: number): Problem | null {
   return {
     code: 'CURSOR_LOST',
     message: `${gap}, for the second time in a row before a bootstrap could end`,
-    remedy: 'Raise max_slot_wal_keep_size so that the slot outlasts a bootstrap, then resume it.',
+    remedy: `Raise ${changesOf(job).retentionSetting} so that the cursor outlasts a bootstrap, then resume it.`,
   };
 }
 

@@ -68,7 +68,7 @@ export async function listedKeys(source: Source, target: Target): Promise<Key[]>
 }
 
 export async function readWhole(
-  changes: ChangeStream,
+  source: Source,
   target: Target,
   range: KeyRange = { after: null, until: null },
   limit = 1000,
@@ -76,16 +76,19 @@ export async function readWhole(
   const items: { key: Key; content: RecordContent }[] = [];
   for (;;) {
     const after = items.at(-1)?.key ?? range.after;
-    const page = await changes.readRange(target, { ...range, after }, limit);
+    const page = await source.ranges!.read(target, { ...range, after }, limit);
     if (page.length === 0) return items;
-    items.push(...page);
+    for (const item of page) {
+      if (item.status === 'failed') throw new Error(item.reason);
+      items.push(item);
+    }
   }
 }
 
 /** The batches up to everything committed so far. */
 export async function* untilNow(changes: ChangeStream, feed: ChangeFeed, limit = 1000) {
   const mark = await changes.mark();
-  for (let position = 0n; position < mark;) {
+  for (let position = '0'; changes.compare(position, mark) < 0;) {
     const batch = await feed.next(limit);
     position = batch.position ?? position;
     yield batch;
@@ -111,7 +114,7 @@ export async function mirror(opened: Opened) {
   const copies = new Map<string, Map<Key, string>>();
   const targetOf = (name: string) => targets.find((target) => target.name === name)!;
   async function bootstrap(name: string) {
-    const items = await readWhole(changes, targetOf(name));
+    const items = await readWhole(source, targetOf(name));
     copies.set(name, new Map(items.map(({ key, content }) => [key, content.json])));
   }
   for (const { name } of targets) await bootstrap(name);

@@ -110,12 +110,12 @@ test('ranges cover every row once, also when the key is declared against its ind
   const { source, changes } = bench.open([{ name: 't', key: ['b', 'a'], where: 'a <> 0' }]);
   const [target] = await source.targets();
   const parts = [];
-  for (const range of await changes.split(target, 4)) {
-    parts.push((await readWhole(changes, target, range)).map(({ key }) => key));
+  for (const range of await source.ranges!.split(target, 4)) {
+    parts.push((await readWhole(source, target, range)).map(({ key }) => key));
   }
   expect(parts.map((part) => part.length)).toEqual([2940, 2940, 2940, 2940]);
   expect(parts.flat()).toEqual(await listedKeys(source, target));
-  expect(await changes.estimate(target)).toBe(11760);
+  expect(await source.ranges!.estimate(target)).toBe(11760);
 
   const pages = source.list(target, { versions: true })[Symbol.asyncIterator]();
   const { value: first } = await pages.next();
@@ -132,10 +132,10 @@ test('a table too large to count is split and estimated from a sample', async ()
     INSERT INTO t SELECT n, repeat('x', 300) FROM generate_series(1, 4000) n`);
   const { source, changes } = bench.open([{ name: 't', where: 'id > 0' }]);
   const [target] = await source.targets();
-  expect(Math.abs((await changes.estimate(target)) - 4000)).toBeLessThan(1000);
+  expect(Math.abs((await source.ranges!.estimate(target)) - 4000)).toBeLessThan(1000);
   const sizes = [];
-  for (const range of await changes.split(target, 2)) {
-    sizes.push((await readWhole(changes, target, range)).length);
+  for (const range of await source.ranges!.split(target, 2)) {
+    sizes.push((await readWhole(source, target, range)).length);
   }
   expect(sizes[0] + sizes[1]).toBe(4000);
   expect(Math.min(...sizes)).toBeGreaterThan(1000);
@@ -147,8 +147,8 @@ test('a page of large rows is bounded in bytes, and none is skipped', async () =
     INSERT INTO t SELECT n, repeat('x', 3000000) FROM generate_series(1, 7) n`);
   const { source, changes } = bench.open(['t']);
   const [target] = await source.targets();
-  expect(await changes.readRange(target, { after: null, until: null }, 1000)).toHaveLength(3);
-  expect((await readWhole(changes, target)).map(({ key }) => key).join()).toBe('1,2,3,4,5,6,7');
+  expect(await source.ranges!.read(target, { after: null, until: null }, 1000)).toHaveLength(3);
+  expect((await readWhole(source, target)).map(({ key }) => key).join()).toBe('1,2,3,4,5,6,7');
 });
 
 describe('a view', () => {

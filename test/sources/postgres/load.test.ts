@@ -33,7 +33,7 @@ test('paging reads each row once, although the planner has no statistics', async
   const { source, changes } = bench.open([{ name: 't', where: `lower(status) = 'paid'` }]);
   const [target] = await source.targets();
   const range = { after: '0', until: String(ROWS) };
-  expect(await readWhole(changes, target, range)).toHaveLength(ROWS);
+  expect(await readWhole(source, target, range)).toHaveLength(ROWS);
   expect(await listedKeys(source, target)).toHaveLength(ROWS);
   expect(await passesOver('t', source)).toBeCloseTo(2, 0);
 });

@@ -1,3 +1,4 @@
+import { placeOf } from '../../../src/sources/postgres/stream/position';
 import { eventually } from '../../support/eventually';
 import { mirror, untilNow, useBench } from './harness';
 
@@ -101,11 +102,13 @@ test('a batch of large documents is bounded in bytes, although their changes are
 });
 
 describe('the slot', () => {
+  const lsnOf = (position: string) => placeOf(position).lsn;
   async function follow(url = bench.url) {
     const { changes } = bench.open(['t'], { url });
     await changes.publish();
     const start = await changes.create();
-    const position = async () => ((await changes.inspect()) as { position: bigint }).position;
+    const position = async () =>
+      lsnOf(((await changes.inspect()) as { position: string }).position);
     return { changes, start, position, feed: await changes.follow(start) };
   }
   async function keysUntilNow(...args: Parameters<typeof untilNow>) {
@@ -132,11 +135,11 @@ describe('the slot', () => {
     expect(await keysUntilNow(changes, feed)).toEqual(['2']);
     const readAt = Date.now();
     await eventually(async () => (await sender()).repliedAt > readAt);
-    expect(await position()).toBe(start);
+    expect(await position()).toBe(lsnOf(start));
 
     feed.acknowledge(first);
     await feed.close();
-    await eventually(async () => expect(await position()).toBe(first));
+    await eventually(async () => expect(await position()).toBe(lsnOf(first)));
     expect(await keysUntilNow(changes, await changes.follow(first))).toEqual(['2']);
   });
 
@@ -158,7 +161,7 @@ describe('the slot', () => {
       ),
     );
     const acknowledging = await changes.follow(start);
-    acknowledging.acknowledge(BigInt(end));
+    acknowledging.acknowledge(end);
     await acknowledging.close();
     expect(await keysUntilNow(changes, await changes.follow(start))).toEqual(['2', '3']);
   });
@@ -182,7 +185,7 @@ describe('the slot', () => {
     const stalledAt = Date.now();
     await eventually(async () => ((await sender())?.repliedAt ?? Infinity) > stalledAt + 4000);
     expect(await sender()).toMatchObject({ pid });
-    expect(BigInt((await sender()).sent)).toBeLessThan(mark);
+    expect(BigInt((await sender()).sent)).toBeLessThan(lsnOf(mark));
     expect(await keysUntilNow(changes, feed)).toHaveLength(40000);
   });
 
@@ -212,7 +215,7 @@ describe('the slot', () => {
     await bench.query(`SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, [
       changes.describe().name,
     ]);
-    expect(await position()).toBeGreaterThan(start);
+    expect(await position()).toBeGreaterThan(lsnOf(start));
   });
 
   test('is adopted by a second create, and is another for each installation and connector', async () => {

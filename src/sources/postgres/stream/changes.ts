@@ -11,9 +11,8 @@ import { streamNames } from './names';
 import { tablesOf } from '../catalog/plan';
 import type { Plans } from '../catalog/plans';
 import { dropPublication, publishTables } from './publication';
-import { readRange } from '../read/read';
-import { estimateRows, splitKeys } from '../read/sample';
-import { createSlot, dropSlot, inspectSlot, markPosition } from './slot';
+import { comparePositions } from './position';
+import { createSlot, dropSlot, inspectCursor, markPosition } from './slot';
 import { assessStream, checkStream, refuseErrors } from './stream-check';
 
 export function openChanges(
@@ -34,6 +33,9 @@ export function openChanges(
       name: names.slot,
       dropStatement: `SELECT pg_drop_replication_slot(${escapeLiteral(names.slot)});`,
     }),
+
+    retentionSetting: 'max_slot_wal_keep_size',
+    compare: comparePositions,
 
     async check() {
       try {
@@ -60,7 +62,7 @@ export function openChanges(
       return createSlot(db, names);
     },
 
-    inspect: () => inspectSlot(db, names.slot),
+    inspect: (recorded) => inspectCursor(db, names.slot, recorded),
 
     async drop({ everything }) {
       await dropSlot(db, names.slot);
@@ -69,9 +71,5 @@ export function openChanges(
 
     follow: (from) => openFeed(db, plans, names, from),
     mark: () => markPosition(db, names.slot),
-    split: (target, count) => plans.reading(target, (plan) => splitKeys(db, plan, count)),
-    estimate: (target) => plans.reading(target, (plan) => estimateRows(db, plan)),
-    readRange: (target, range, limit) =>
-      plans.reading(target, (plan) => readRange(db, plan, range, limit)),
   };
 }

@@ -4,18 +4,22 @@ import { batchesOf } from './batches';
 import type { Database } from '../database';
 import { sqlState } from '../errors';
 import { openGuard } from './guard';
+import { proofOf } from './history';
 import type { StreamNames } from './names';
 import type { Plans } from '../catalog/plans';
 import { openReplication } from './replication';
-import { cursorLost, inspectSlot } from './slot';
+import { comparePositions, placeOf, type Lsn } from './position';
+import { inspectSlot, slotLost } from './slot';
 import { readStretches } from './transactions';
 import { awaitVisible } from './visibility';
 
 const TERMINATED = '57P01';
 
-async function requireSlot(db: Database, slot: string): Promise<void> {
-  const { status } = await inspectSlot(db, slot);
-  if (status !== 'present') throw cursorLost(slot, status);
+/** How far the slot is confirmed. */
+async function requireSlot(db: Database, slot: string): Promise<Lsn> {
+  const state = await inspectSlot(db, slot);
+  if (state.status !== 'present') throw slotLost(slot, state);
+  return BigInt(state.position);
 }
 
 /** Whatever ended the stream, a missing slot is the better explanation. */
@@ -23,7 +27,7 @@ async function explainEnd(db: Database, slot: string, error: unknown): Promise<u
   // Whoever drops or invalidates a slot has to end its reader first.
   if (sqlState(error) === TERMINATED) await delay(500);
   const state = await inspectSlot(db, slot).catch(() => undefined);
-  return state && state.status !== 'present' ? cursorLost(slot, state.status) : error;
+  return state && state.status !== 'present' ? slotLost(slot, state) : error;
 }
 
 export async function openFeed(
@@ -34,10 +38,16 @@ export async function openFeed(
 ): Promise<ChangeFeed> {
   const { slot } = names;
   await requireSlot(db, slot);
+  const place = placeOf(from);
   const initial = await plans.load();
   const guard = await openGuard(db, names, initial);
-  const replication = await openReplication(db, names, from).catch(async (error: unknown) => {
+  const replication = await openReplication(db, names, place).catch(async (error: unknown) => {
     throw await explainEnd(db, slot, error);
+  });
+  // Read once the slot is ours, since an earlier reader could move it until then.
+  const confirmed = await requireSlot(db, slot).catch(async (error: unknown) => {
+    await replication.close();
+    throw error;
   });
 
   let closed = false;
@@ -45,13 +55,20 @@ export async function openFeed(
     if (closed) throw new Error('the change feed is closed');
     await guard();
   }
-  const nextStretch = readStretches(db, replication, { plans, initial, slot, from, whileStalled });
+  const nextStretch = readStretches(db, replication, {
+    plans,
+    initial,
+    slot,
+    from: place,
+    proof: proofOf(place, confirmed),
+    whileStalled,
+  });
 
   let size = 0;
   async function* batches(): AsyncGenerator<ChangeBatch, never> {
     for (let guarded = from; ;) {
       const stretch = await nextStretch(size);
-      const moves = stretch.position !== null && stretch.position > guarded;
+      const moves = stretch.position !== null && comparePositions(stretch.position, guarded) > 0;
       await Promise.all([awaitVisible(db, stretch.xids, whileStalled), moves && guard()]);
       guarded = stretch.position ?? guarded;
       yield* batchesOf(db, stretch, size);
@@ -71,7 +88,7 @@ export async function openFeed(
         throw (failure = closed ? error : await explainEnd(db, slot, error));
       }
     },
-    acknowledge: (position) => replication.acknowledge(position),
+    acknowledge: (position) => replication.acknowledge(placeOf(position).lsn),
     async close() {
       closed = true;
       failure ??= new Error('the change feed is closed');

@@ -1,4 +1,5 @@
-import type { Position } from '../../../model/change-stream';
+import type { Commit } from './history';
+import type { Lsn } from './position';
 
 export const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
 
@@ -15,12 +16,14 @@ export const UNCHANGED = Symbol('unchanged');
 export type Tuple = (string | null | typeof UNCHANGED)[];
 
 export type Message =
-  | { type: 'begin'; xid: number; committedAt: number }
-  | { type: 'commit'; end: Position }
+  | { type: 'begin'; xid: number; commit: Commit }
+  | { type: 'commit'; end: Lsn }
   | { type: 'relation'; relation: Relation }
   | { type: 'row'; oid: number; inserted: boolean; before?: Tuple; after?: Tuple }
   | { type: 'truncate'; oids: number[] }
   | { type: 'note'; prefix: string; content: Buffer }
+  /** A row of a table that nobody asked for. */
+  | { type: 'skipped' }
   | { type: 'other' };
 
 function readText(data: Buffer, at: number): [text: string, next: number] {
@@ -72,7 +75,7 @@ export function decode(data: Buffer, wanted: (oid: number) => boolean[] | undefi
     case 'B':
       return {
         type: 'begin',
-        committedAt: Number(data.readBigInt64BE(9) / 1000n) + POSTGRES_EPOCH_MS,
+        commit: { lsn: data.readBigUInt64BE(1), time: data.readBigInt64BE(9) },
         xid: data.readUInt32BE(17),
       };
     case 'C':
@@ -83,7 +86,7 @@ export function decode(data: Buffer, wanted: (oid: number) => boolean[] | undefi
     case 'U':
     case 'D': {
       const columns = wanted(data.readUInt32BE(1));
-      return columns ? decodeRow(data, tag === 'I', columns) : { type: 'other' };
+      return columns ? decodeRow(data, tag === 'I', columns) : { type: 'skipped' };
     }
     case 'T': {
       const length = data.readUInt32BE(1);

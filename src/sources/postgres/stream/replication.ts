@@ -1,11 +1,12 @@
 import type { Duplex } from 'node:stream';
 import { escapeIdentifier, type Connection } from 'pg';
-import type { Position } from '../../../model/change-stream';
 import type { Database } from '../database';
 import { sqlState } from '../errors';
+import { cursorLost, divergence, requireLogEnd } from './history';
 import type { StreamNames } from './names';
 import { POSTGRES_EPOCH_MS } from './pgoutput';
-import { formatLsn, seizing } from './slot';
+import { formatLsn, type Lsn, type Place } from './position';
+import { seizing } from './slot';
 
 /** Beyond this the socket is not read, which makes the server wait. */
 const BUFFER_BYTES = 4 * 2 ** 20;
@@ -20,14 +21,15 @@ const KEEPALIVE = 'k'.charCodeAt(0);
 const DATA_HEADER_BYTES = 25;
 
 /** A pgoutput message, or from a keepalive the position up to which the log has been sent. */
-export type Frame = Buffer | Position;
+export type Frame = Buffer | Lsn;
 
 export interface Replication {
+  timeline: number;
   /** The next frame if one has arrived. Throws once the connection has failed. */
   take(): Frame | undefined;
   /** Returns when a frame arrives, the connection fails or the time is up. */
   wait(ms: number): Promise<void>;
-  acknowledge(position: Position): void;
+  acknowledge(position: Lsn): void;
   close(): Promise<void>;
 }
 
@@ -37,7 +39,7 @@ const weigh = (frame: Frame): number =>
   FRAME_OVERHEAD + (typeof frame === 'bigint' ? 0 : frame.length);
 
 /** Only `flushed` moves the slot; zero leaves it alone. */
-function statusMessage(received: Position, flushed: Position, ping: boolean): Buffer {
+function statusMessage(received: Lsn, flushed: Lsn, ping: boolean): Buffer {
   const message = Buffer.alloc(34);
   message.write('r');
   message.writeBigUInt64BE(received > flushed ? received : flushed, 1);
@@ -51,7 +53,7 @@ function statusMessage(received: Position, flushed: Position, ping: boolean): Bu
 export async function openReplication(
   db: Database,
   names: StreamNames,
-  from: Position,
+  from: Place,
 ): Promise<Replication> {
   const { client } = await db.connect({ replication: 'database' });
   const connection = client.connection as CopyConnection;
@@ -121,7 +123,7 @@ export async function openReplication(
       });
       client
         .query(
-          `START_REPLICATION SLOT ${escapeIdentifier(names.slot)} LOGICAL ${formatLsn(from)} ` +
+          `START_REPLICATION SLOT ${escapeIdentifier(names.slot)} LOGICAL ${formatLsn(from.anchor)} ` +
             `(proto_version '1', publication_names ${publication}, messages 'true')`,
         )
         .then(
@@ -132,7 +134,13 @@ export async function openReplication(
   }
 
   let timeoutMs: number;
+  let timeline: number;
   try {
+    // Asked after connecting, so the answer is not about a server that this one has replaced.
+    const end = await requireLogEnd(db);
+    const reason = divergence(from, end);
+    if (reason) throw cursorLost(reason);
+    timeline = end.timeline;
     const setting = await db.one<{ ms: number }>(
       `SELECT setting::int AS ms FROM pg_settings WHERE name = 'wal_sender_timeout'`,
     );
@@ -161,6 +169,7 @@ export async function openReplication(
   socket.once('close', () => clearInterval(timer));
 
   return {
+    timeline,
     take() {
       if (failure) throw failure;
       taken = true;

@@ -1,9 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CursorState, Position } from '../../../model/change-stream';
-import { KeelsyncError } from '../../../model/errors';
+import type { KeelsyncError } from '../../../model/errors';
 import type { Database } from '../database';
 import { configError, sqlState } from '../errors';
+import { cursorLost, divergence, findLogEnd, requireLogEnd } from './history';
 import type { StreamNames } from './names';
+import { placeOf, positionOf, type Lsn } from './position';
 import { awaitVisible, openWriters } from './visibility';
 
 const IN_USE = '55006';
@@ -12,28 +14,29 @@ const RELEASE_MS = 30_000;
 interface Slot {
   ours: boolean;
   lost: boolean;
+  /** Why it was invalidated, which Postgres tells from 17 on. */
+  cause: string | null;
   /** Null while the slot is being created. */
   position: string | null;
   retainedBytes: number | null;
 }
 
-export function formatLsn(position: Position): string {
-  return `${(position >> 32n).toString(16)}/${(position & 0xffffffffn).toString(16)}`;
-}
-
 async function findSlot(db: Database, name: string): Promise<Slot | undefined> {
   const [slot] = await db.query<Slot>(
     `SELECT coalesce(plugin = 'pgoutput' AND database = current_database(), false) AS ours,
-       wal_status = 'lost' AS lost, confirmed_flush_lsn - '0/0' AS position,
+       wal_status = 'lost' AS lost, to_jsonb(s) ->> 'invalidation_reason' AS cause,
+       confirmed_flush_lsn - '0/0' AS position,
        CASE WHEN NOT pg_is_in_recovery() THEN (pg_current_wal_lsn() - restart_lsn)::float8 END
          AS "retainedBytes"
-     FROM pg_replication_slots WHERE slot_name = $1`,
+     FROM pg_replication_slots s WHERE slot_name = $1`,
     [name],
   );
   return slot;
 }
 
-export async function inspectSlot(db: Database, name: string): Promise<CursorState> {
+export type SlotState = Required<CursorState>;
+
+export async function inspectSlot(db: Database, name: string): Promise<SlotState> {
   const slot = await findSlot(db, name);
   if (!slot) return { status: 'absent' };
   if (!slot.ours) {
@@ -43,19 +46,29 @@ export async function inspectSlot(db: Database, name: string): Promise<CursorSta
       `Set source.slot to another name or, if nothing uses it, run SELECT pg_drop_replication_slot('${name}');`,
     );
   }
-  if (slot.lost) return { status: 'lost' };
+  if (slot.lost) {
+    const cause = slot.cause === null ? '' : ` (${slot.cause})`;
+    return { status: 'lost', reason: `the slot ${name} has lost the WAL that it needs${cause}` };
+  }
   if (slot.position === null) return { status: 'absent' };
   const retainedBytes = Math.max(0, slot.retainedBytes ?? 0);
-  return { status: 'present', position: BigInt(slot.position), retainedBytes };
+  return { status: 'present', position: slot.position, retainedBytes };
 }
 
-export function cursorLost(name: string, status: 'absent' | 'lost'): KeelsyncError {
-  return new KeelsyncError('operator', {
-    code: 'CURSOR_LOST',
-    message: `the replication slot ${name} ${status === 'absent' ? 'is gone' : 'was invalidated'}`,
-    remedy:
-      'The connector must be bootstrapped again. If this recurs, raise max_slot_wal_keep_size.',
-  });
+export async function inspectCursor(
+  db: Database,
+  name: string,
+  recorded?: Position,
+): Promise<CursorState> {
+  const end = recorded === undefined ? undefined : await findLogEnd(db);
+  const reason = end && recorded && divergence(placeOf(recorded), end);
+  return reason ? { status: 'lost', reason } : inspectSlot(db, name);
+}
+
+export function slotLost(name: string, state: SlotState): KeelsyncError {
+  return cursorLost(
+    state.status === 'lost' ? state.reason : `the replication slot ${name} is gone`,
+  );
 }
 
 /** Runs `work`, ending whoever holds the slot: an attempt that timed out still does. */
@@ -92,14 +105,11 @@ export async function dropSlot(db: Database, name: string): Promise<void> {
   }
 }
 
-async function startOf(db: Database, { slot, ownSlot }: StreamNames): Promise<Position> {
+async function startOf(db: Database, { slot, ownSlot }: StreamNames): Promise<Lsn> {
   const state = await inspectSlot(db, slot);
-  if (state.status === 'present' && !ownSlot) return state.position;
+  if (state.status === 'present' && !ownSlot) return BigInt(state.position);
   // The user's slot may be older than the publication, and cannot be decoded from back there.
-  if (state.status === 'present') {
-    const now = await db.one<{ lsn: string }>(`SELECT pg_current_wal_flush_lsn() - '0/0' AS lsn`);
-    return BigInt(now.lsn);
-  }
+  if (state.status === 'present') return (await requireLogEnd(db)).flushed;
   await dropSlot(db, slot);
   const created = await db.one<{ lsn: string }>(
     `SELECT lsn - '0/0' AS lsn FROM pg_create_logical_replication_slot($1, 'pgoutput')`,
@@ -109,10 +119,11 @@ async function startOf(db: Database, { slot, ownSlot }: StreamNames): Promise<Po
 }
 
 export async function createSlot(db: Database, names: StreamNames): Promise<Position> {
-  const position = await startOf(db, names);
+  const { timeline } = await requireLogEnd(db);
+  const lsn = await startOf(db, names);
   // A commit just before the position is never streamed, and may not be visible yet.
   await awaitVisible(db, await openWriters(db));
-  return position;
+  return positionOf({ lsn, timeline, anchor: lsn });
 }
 
 export const MARK_PREFIX = 'keelsync';
@@ -122,7 +133,7 @@ export async function markPosition(db: Database, slot: string): Promise<Position
     const [row] = await db.transaction('READ WRITE', (tx) =>
       tx.query<{ lsn: string }>(`SELECT ${lsn} - '0/0' AS lsn, pg_current_xact_id()`, values),
     );
-    return BigInt(row?.lsn as string);
+    return row?.lsn as string;
   };
   try {
     return await write('pg_logical_emit_message(true, $1::text, $2::text)', [MARK_PREFIX, slot]);

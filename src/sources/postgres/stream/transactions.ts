@@ -1,7 +1,9 @@
 import type { Position } from '../../../model/change-stream';
 import { membersOf } from '../catalog/catalog';
 import type { Database } from '../database';
-import { decode, type Relation } from './pgoutput';
+import type { Commit, Proof } from './history';
+import { decode, POSTGRES_EPOCH_MS, type Relation } from './pgoutput';
+import { positionOf, type Lsn, type Place } from './position';
 import type { Plan } from '../catalog/plan';
 import type { Plans } from '../catalog/plans';
 import type { Replication } from './replication';
@@ -10,6 +12,7 @@ import { awaitVisible } from './visibility';
 import { addRow, fits, routeOf, watchesOf, type Route, type Touched } from './watches';
 
 const IDLE_MS = 1000;
+const CONTENT = new Set(['row', 'skipped', 'truncate', 'note']);
 
 /** A run of consecutive messages. It may begin and end inside a transaction. */
 export interface Stretch extends Touched {
@@ -24,7 +27,8 @@ interface Options {
   plans: Plans;
   initial: Plan[];
   slot: string;
-  from: Position;
+  from: Place;
+  proof: Proof;
   whileStalled: () => Promise<void>;
 }
 
@@ -32,14 +36,16 @@ interface Options {
 export function readStretches(
   db: Database,
   replication: Replication,
-  { plans, initial, slot, from, whileStalled }: Options,
+  { plans, initial, slot, from, proof, whileStalled }: Options,
 ): (limit: number) => Promise<Stretch> {
   let watches = watchesOf(initial);
   const relations = new Map<number, Relation>();
   const routes = new Map<number, Route | undefined>();
   const wanted = (oid: number): boolean[] | undefined => routes.get(oid)?.wanted;
-  let open: { xid: number; committedAt: number } | null = null;
-  let reached = from;
+  let open: { xid: number; commit: Commit; hasContent: boolean } | null = null;
+  const reached: Place = { ...from, timeline: replication.timeline };
+  /** True while the log between the anchor and `from` is replayed. No position goes out then. */
+  let proving = from.anchor < from.lsn;
   let marking = false;
   let unfinished = false;
 
@@ -56,20 +62,38 @@ export function readStretches(
   function countOpen(stretch: Stretch): void {
     if (!open) return;
     stretch.xids.add(open.xid);
-    stretch.committedAt ??= open.committedAt;
+    stretch.committedAt ??= Number(open.commit.time / 1000n) + POSTGRES_EPOCH_MS;
+  }
+
+  function pass(lsn: Lsn): void {
+    if (!proving || lsn < from.lsn) return;
+    proof.finish();
+    proving = false;
+  }
+
+  function reach(stretch: Stretch, lsn: Lsn): void {
+    pass(lsn);
+    if (lsn > reached.lsn) reached.lsn = lsn;
+    if (!proving) stretch.position = positionOf(reached);
   }
 
   /** Returns a relation that must be learnt before the next message. */
   function absorb(stretch: Stretch, frame: Buffer): Relation | undefined {
     const message = decode(frame, wanted);
+    if (open && CONTENT.has(message.type)) {
+      open.hasContent = true;
+      if (proving) return void proof.replayed(open.commit);
+    }
     switch (message.type) {
       case 'begin':
-        open = message;
+        open = { ...message, hasContent: false };
+        pass(open.commit.lsn);
         break;
       case 'commit':
+        if (open?.hasContent)
+          [reached.anchor, reached.anchorTime] = [open.commit.lsn, open.commit.time];
         open = null;
-        if (message.end > reached) reached = message.end;
-        stretch.position = reached;
+        reach(stretch, message.end);
         break;
       case 'relation':
         return message.relation;
@@ -87,6 +111,7 @@ export function readStretches(
       case 'note':
         if (message.prefix === MARK_PREFIX && message.content.toString() === slot) marking = true;
         break;
+      case 'skipped':
       case 'other':
         break;
     }
@@ -117,11 +142,11 @@ export function readStretches(
       } else if (typeof frame !== 'bigint') {
         const relation = absorb(stretch, frame);
         if (relation) await learn(relation);
-      } else if (!open && frame > reached) {
-        stretch.position = reached = frame;
+      } else if (!open) {
+        reach(stretch, frame);
       }
     }
-    if (!open) stretch.position = reached;
+    if (!open && !proving) stretch.position = positionOf(reached);
     unfinished = open !== null;
     return stretch;
   };
