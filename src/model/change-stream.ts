@@ -1,4 +1,4 @@
-import type { Finding } from './errors';
+import type { Fault, Finding } from './errors';
 import type { Key, Target } from './target';
 
 /**
@@ -17,14 +17,10 @@ export interface ChangeBatch {
   truncated: string[];
   /**
    * By target name: changes whose keys are too many, or too slow to find, to hold up the stream.
-   * Each is a token of at most 2,000 bytes for `expand`. Equal changes must give equal tokens, since
+   * Each is a token for `expand`. Equal changes must give equal tokens, since
    * the engine queues each token once. A token must still be understood after a restart.
    */
   fanOuts?: Map<string, string[]>;
-  /** Targets with changes that could not be turned into keys. They are verified and repaired. */
-  unsure?: string[];
-  /** True for a page of a large fan-out: the engine queues these keys instead of waiting. */
-  deferred: boolean;
   /** Safe to resume from once this and all earlier batches are done; null inside a transaction. */
   position: Position | null;
   /** When the oldest change here was committed, in epoch milliseconds; null without changes. */
@@ -54,8 +50,8 @@ export type CursorState =
   | { status: 'present'; position?: Position; retainedBytes: number };
 
 export interface ChangeStream {
-  /** The cursor's name, and the statement with which an operator can drop it by hand. */
-  describe(): { name: string; dropStatement: string };
+  /** The cursor's name, the source's word for it, and the statement with which an operator can drop it by hand. */
+  describe(): { name: string; noun: string; dropStatement: string };
 
   /** The setting that decides how long the source keeps its log, for a remedy to name. */
   readonly retentionSetting: string;
@@ -67,10 +63,17 @@ export interface ChangeStream {
   check(): Promise<Finding[]>;
 
   /**
-   * Makes the source log the configured targets, and returns when no transaction is left that
-   * could change one unlogged. Idempotent, also after a crash halfway.
+   * Makes the source log the configured targets, as far as it can. It throws if it can log none,
+   * and waits for open transactions only while no target could go on. Idempotent, also after a
+   * crash halfway.
    */
   publish(): Promise<void>;
+
+  /**
+   * By target name: why its changes cannot be followed now, or else a text that stays the same for
+   * as long as every one of them is logged. Changes nothing.
+   */
+  coverage(): Promise<Map<string, Fault | string>>;
 
   /**
    * Creates the cursor, or adopts a usable one of its name. Every change is then either visible to
@@ -84,14 +87,14 @@ export interface ChangeStream {
   /** Drops the cursor, ending whoever reads it; with `everything`, also what `publish` made. */
   drop(options: { everything: boolean }): Promise<void>;
 
-  /** Takes the cursor from any earlier reader. Transactions that end by `from` are skipped. */
-  follow(from: Position): Promise<ChangeFeed>;
+  /** Takes the cursor from any earlier reader. Transactions that end by `from` are skipped. Default: all targets. */
+  follow(from: Position, targets?: string[]): Promise<ChangeFeed>;
 
   /**
-   * The keys that a token of `ChangeBatch.fanOuts` leads to now, in pages of at most a few thousand.
+   * The keys that tokens of `ChangeBatch.fanOuts` lead to now, in pages of at most a few thousand.
    * A token that no longer means anything, because the target has changed, leads to none.
    */
-  expand?(target: Target, token: string): AsyncIterable<Key[]>;
+  expand?(target: Target, tokens: string[]): AsyncIterable<Key[]>;
 
   /** A position that a feed will soon reach, behind everything committed before the call. */
   mark(): Promise<Position>;

@@ -73,3 +73,18 @@ export function isConfined(error: unknown): error is KeelsyncError {
 export function hasCode(error: unknown, ...codes: string[]): error is KeelsyncError {
   return error instanceof KeelsyncError && codes.includes(error.code);
 }
+
+/** What keeps one target from being served. */
+export interface Fault {
+  problem: Problem;
+  /** True if somebody must act, and false if it passes by itself. */
+  lasting: boolean;
+}
+
+export function faultOf(error: unknown): Fault {
+  return { problem: problemOf(error), lasting: blameOf(error) !== 'transient' };
+}
+
+export function errorOf({ problem, lasting }: Fault): KeelsyncError {
+  return new KeelsyncError(lasting ? 'operator' : 'transient', problem, { confined: true });
+}

@@ -1,4 +1,4 @@
-import type { Problem } from './errors';
+import type { Fault } from './errors';
 
 /**
  * An item's key: the bare value of a single-part key, or the compact JSON array of a composite
@@ -57,5 +57,5 @@ export interface Target {
    * Set while the source cannot serve this target but can serve the others, as when a listed column
    * was renamed. Only `name` is then relied on, and the target's work waits in the state store.
    */
-  fault?: Problem;
+  fault?: Fault;
 }

@@ -2,7 +2,7 @@
 // records only where their target asks for `transform` or `vectorize`. Nothing is loaded or started
 // for a step that no target has.
 import type { AdapterContext } from '../model/context';
-import { KeelsyncError, problemOf, type Finding } from '../model/errors';
+import { type Finding, KeelsyncError, problemOf } from '../model/errors';
 import type { Pipeline, VectorCache } from '../model/pipeline';
 import type { Source } from '../model/source';
 import type { Target } from '../model/target';
@@ -47,7 +47,7 @@ export function openPipeline(
         yields === 'documents'
           ? [documentSteps().then((steps) => steps.check())]
           : targets.map(async (target) => {
-              if (target.fault) throw new KeelsyncError('config', target.fault);
+              if (target.fault) throw new KeelsyncError('config', target.fault.problem);
               await (await stepsFor(target))?.check();
             });
       const results = await Promise.allSettled([...checks, vectorizer?.probe()]);

@@ -1,48 +1,57 @@
-import type { Problem } from '../model/errors';
+import type { Fault } from '../model/errors';
 import type { TargetKey } from './ledger';
 import type { Db } from './store';
 
 /**
- * - `fault`: the target cannot be read or written, and its work waits while the others go on.
+ * - `fault`: a survey found that the source cannot serve the target, so it is set aside.
+ * - `unread`: a run could not read it, so it is set aside until the next survey.
+ * - `stall`: the stream cannot read it now, and its keys wait in the queue.
  * - `misfit`: its index gives wrong answers until it is rebuilt.
- * - `advice`: its index is right, and would gain from a rebuild.
  */
-export type ConditionKind = 'fault' | 'misfit' | 'advice';
+export type ConditionKind = 'fault' | 'unread' | 'stall' | 'misfit';
 
-export interface TargetCondition extends TargetKey {
+export interface TargetCondition extends TargetKey, Fault {
   kind: ConditionKind;
-  problem: Problem;
   since: Date;
+  /** Seconds since it was last seen to hold. */
+  age: number;
 }
+
+export const setsAside = ({ kind }: TargetCondition): boolean =>
+  kind === 'fault' || kind === 'unread';
 
 /** Of one connector, or of all. A target that could never be surveyed may have one too. */
 export function listTargetConditions(db: Db, connectorId?: string): Promise<TargetCondition[]> {
   return db.query<TargetCondition>(
-    `select connector_id as "connectorId", target, kind, problem, since
+    `select connector_id as "connectorId", target, kind, problem, lasting, since,
+       extract(epoch from clock_timestamp() - seen_at)::float8 as age
      from keelsync.target_conditions where $1::text is null or connector_id = $1
      order by target, kind`,
     [connectorId ?? null],
   );
 }
 
-/** Records a condition, or with null its end. */
 export async function saveTargetCondition(
   db: Db,
   of: TargetKey,
   kind: ConditionKind,
-  problem: Problem | null,
+  { problem, lasting }: Fault,
 ): Promise<void> {
-  const key = [of.connectorId, of.target, kind];
-  await (problem
-    ? db.query(
-        `insert into keelsync.target_conditions as c (connector_id, target, kind, problem)
-         values ($1, $2, $3, $4)
-         on conflict (connector_id, target, kind) do update set problem = $4 where c.problem <> $4`,
-        [...key, problem],
-      )
-    : db.query(
-        `delete from keelsync.target_conditions
-         where connector_id = $1 and target = $2 and kind = $3`,
-        key,
-      ));
+  await db.query(
+    `insert into keelsync.target_conditions (connector_id, target, kind, problem, lasting)
+     values ($1, $2, $3, $4, $5)
+     on conflict (connector_id, target, kind) do update set problem = $4, lasting = $5, seen_at = now()`,
+    [of.connectorId, of.target, kind, problem, lasting],
+  );
+}
+
+export async function endTargetCondition(
+  db: Db,
+  of: TargetKey,
+  kind: ConditionKind,
+): Promise<void> {
+  await db.query(
+    'delete from keelsync.target_conditions where connector_id = $1 and target = $2 and kind = $3',
+    [of.connectorId, of.target, kind],
+  );
 }

@@ -12,6 +12,9 @@ export interface TargetState {
   sinkIdentity: string | null;
   /** The identity that the sink will have once a rebuild swaps. */
   nextSinkIdentity: string | null;
+  /** The sink's identity and history, and the source's coverage, when last surveyed. Null if unknown. */
+  sinkHistory: string | null;
+  coverage: string | null;
   needsReconcile: boolean;
   needsBootstrap: boolean;
   needsVerify: boolean;
@@ -39,6 +42,8 @@ const COLUMNS: Record<keyof TargetState, string> = {
   pass: 'pass',
   sinkIdentity: 'sink_identity',
   nextSinkIdentity: 'next_sink_identity',
+  sinkHistory: 'sink_history',
+  coverage: 'coverage',
   needsReconcile: 'needs_reconcile',
   needsBootstrap: 'needs_bootstrap',
   needsVerify: 'needs_verify',

@@ -1,11 +1,11 @@
 // The steps for rows, nodes and entities: the user's transform, then one vector for the record.
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
-import { blameOf, KeelsyncError, problemOf } from '../../model/errors';
+import { blameOf, faultOf, KeelsyncError, problemOf } from '../../model/errors';
 import type { Finished } from '../../model/pipeline';
 import type { Target } from '../../model/target';
 import type { PipelineConfig } from '../config';
-import { sameDocument, type JsonObject, type OpenSteps } from '../steps';
+import { type JsonObject, type OpenSteps, sameDocument } from '../steps';
 import { digitsOf, type Vectorized, type Vectorizer } from '../vectors';
 import { embeddedTextOf, requireFields, VECTOR } from './embedded-text';
 import { openTransform } from './transform';
@@ -65,7 +65,7 @@ export function openRecordSteps(
         };
         return { ...now, fields: { ...now.fields, ...added }, fingerprint: hashOf(traits) };
       } catch (error) {
-        return { ...now, fault: problemOf(error) };
+        return { ...now, fault: faultOf(error) };
       }
     },
 

@@ -1,20 +1,20 @@
 import { escapeIdentifier } from 'pg';
-import type { TableConfig } from './config';
-import { blameOf, messageOf, problemOf, type Finding } from '../../model/errors';
+import { blameOf, type Finding, messageOf, problemOf } from '../../model/errors';
 import type { Column, Table } from './catalog/catalog';
-import type { Database } from './database';
-import { errorFinding, isDataError, isStatementError, sqlState, warningFinding } from './errors';
 import {
   loadPlans,
   pathsOf,
+  type Plan,
   refuseRepeats,
   rowsOf,
-  tablesOf,
-  type Plan,
   type Shape,
   type Step,
+  tablesOf,
 } from './catalog/plan';
-import { DOCUMENT, documentsSql, keySql, orderSql } from './read/sql';
+import type { TableConfig } from './config';
+import type { Database } from './database';
+import { errorFinding, isDataError, isStatementError, sqlState, warningFinding } from './errors';
+import { documentSql, documentsSql, keySql, orderSql } from './read/sql';
 
 function shownColumns(shape: Shape): Column[] {
   return [
@@ -59,7 +59,7 @@ async function queryFindings(db: Database, plan: Plan): Promise<Finding[]> {
       })),
     ),
     {
-      text: `SELECT ${keySql(plan)}, ${DOCUMENT} FROM ${documentsSql(plan)} ORDER BY ${orderSql(plan)} LIMIT 0`,
+      text: `SELECT ${keySql(plan)}, ${documentSql(plan)} FROM ${documentsSql(plan)} ORDER BY ${orderSql(plan)} LIMIT 0`,
       subject: `the query for ${plan.table.name}`,
       remedy: 'Use columns that can be compared and sorted in key, on and orderBy.',
     },
@@ -117,6 +117,15 @@ function inheritanceFindings(plan: Plan): Finding[] {
     );
 }
 
+function credentialFindings({ table, withheld, embeds }: Shape): Finding[] {
+  const own = warningFinding(
+    'CREDENTIAL_COLUMN',
+    `these columns of ${table.name} look like credentials and are not indexed: ${withheld.map(({ name }) => name).join(', ')}`,
+    "To index one all the same, name it in the table's columns.",
+  );
+  return [...(withheld.length > 0 ? [own] : []), ...embeds.flatMap(credentialFindings)];
+}
+
 async function tableFindings(db: Database, config: TableConfig, role: string): Promise<Finding[]> {
   try {
     const [plan] = (await loadPlans(db, [config])) as [Plan];
@@ -126,6 +135,7 @@ async function tableFindings(db: Database, config: TableConfig, role: string): P
       ...indexFinding(plan.table, plan.key, 'each read by key'),
       ...joinIndexFindings(plan, 'inner'),
       ...inheritanceFindings(plan),
+      ...credentialFindings(plan),
     ];
   } catch (error) {
     if (blameOf(error) !== 'config') throw error;

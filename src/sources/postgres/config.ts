@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonObject, text, tls } from '../../settings/shapes';
+import { jsonObject, size, sizeBytes, text, tls } from '../../settings/shapes';
 
 const names = z
   .array(text)
@@ -10,7 +10,9 @@ const tableName = text.describe(
   'schema.table, spelled as Postgres stores it. Without a schema: public. Double-quote a part that holds a dot.',
 );
 
-const columns = names.optional().describe('The columns in the document. Default: all.');
+const columns = names
+  .optional()
+  .describe('The columns in the document. Default: all but those that look like credentials.');
 
 const where = text.optional().describe("An SQL condition on this table's own columns.");
 
@@ -66,6 +68,14 @@ const table = z.strictObject({
 export const postgresSource = z.strictObject({
   kind: z.literal('postgres'),
   url: text,
+  replicationUrl: text
+    .optional()
+    .describe('The server itself, for the stream, when url is a pooler. Default: url.'),
+  maxSize: size
+    .optional()
+    .describe(
+      'A row whose document is larger is not read and becomes a dead letter. Default: 20MB.',
+    ),
   tls: tls.optional(),
   slot: text.optional().describe('Your own replication slot. Default: Keelsync names one.'),
   publication: text
@@ -75,7 +85,7 @@ export const postgresSource = z.strictObject({
 });
 
 export type PostgresSourceConfig = z.output<typeof postgresSource>;
-export type TableConfig = z.output<typeof table>;
+export type TableConfig = z.output<typeof table> & { maxSize?: number };
 export type EmbedConfig = z.output<typeof embed>;
 export type JoinConfig = z.output<typeof join>;
 
@@ -106,7 +116,8 @@ export function formatTableName({ schema, table }: TableName): string {
 export function postgresTables(config: PostgresSourceConfig): TableConfig[] {
   return config.tables.map((entry) => {
     const long = typeof entry === 'string' ? { name: entry } : entry;
-    return { ...long, name: formatTableName(parseTableName(long.name)) };
+    const maxSize = config.maxSize === undefined ? undefined : sizeBytes(config.maxSize);
+    return { ...long, maxSize, name: formatTableName(parseTableName(long.name)) };
   });
 }
 

@@ -1,7 +1,7 @@
 import { Socket } from 'node:net';
-import { Client, Pool, type ClientBase, type ClientConfig, type QueryConfig } from 'pg';
-import { classify, isDataError } from './errors';
-import { SESSION_SETUP } from './session';
+import { Client, type ClientBase, type ClientConfig, Pool, type QueryConfig } from 'pg';
+import { classify, sqlState } from './errors';
+import { type Access, beginSql, REPLICATION_SETUP } from './session';
 
 const POOL_SIZE = 4;
 const IDLE_MS = 3000;
@@ -21,16 +21,25 @@ export interface Database extends Session {
   /** Aborts when the work must stop or the source is closed. */
   signal: AbortSignal;
   one<Row>(text: string, values?: unknown[]): Promise<Row>;
-  transaction<T>(access: 'READ ONLY' | 'READ WRITE', work: (tx: Session) => Promise<T>): Promise<T>;
-  /** A connection outside the pool, which the caller ends. */
-  connect(options?: { replication: 'database' }): Promise<Session & { client: Client }>;
+  transaction<T>(access: Access, work: (tx: Session) => Promise<T>): Promise<T>;
+  /** A replication connection, which the caller ends. */
+  replicate(): Promise<Client>;
+  /** True if replication would go through a pooler, and take a connection from its pool for good. */
+  replicatesThroughPooler(): Promise<boolean>;
   /** What to throw for an error of the driver. */
   explain(error: unknown): unknown;
   close(): Promise<void>;
 }
 
-export function openDatabase(config: ClientConfig, outer: AbortSignal): Database {
-  const address = `${config.host || 'localhost'}:${config.port ?? 5432}`;
+const addressOf = ({ host, port }: ClientConfig): string =>
+  `${host || 'localhost'}:${port ?? 5432}`;
+
+/** `direct` reaches the server itself, for when `config` names a pooler. */
+export function openDatabase(
+  config: ClientConfig,
+  outer: AbortSignal,
+  direct?: ClientConfig,
+): Database {
   const closing = new AbortController();
   const signal = closing.signal;
   const sockets = new Set<Socket>();
@@ -50,36 +59,27 @@ export function openDatabase(config: ClientConfig, outer: AbortSignal): Database
   }
 
   // The timeout is set here because the pool would also apply it to waiting for a free client.
-  class SourceClient extends Client {
-    constructor(options?: ClientConfig & { replication?: string }) {
-      super({ ...config, stream, replication: options?.replication } as ClientConfig);
+  class PooledClient extends Client {
+    constructor() {
+      super({ ...config, stream, pipeline: true } as ClientConfig);
       // The query that is running, or the next one, reports a broken connection.
       this.on('error', () => undefined);
     }
   }
 
-  const explain = (error: unknown): unknown =>
-    signal.aborted ? signal.reason : classify(error, address);
+  const explain = (error: unknown, at = config): unknown =>
+    signal.aborted ? signal.reason : classify(error, addressOf(at));
 
-  async function guarded<T>(work: () => Promise<T>): Promise<T> {
+  async function guarded<T>(work: () => Promise<T>, at = config): Promise<T> {
     try {
       signal.throwIfAborted();
       return await work();
     } catch (error) {
-      throw explain(error);
+      throw explain(error, at);
     }
   }
 
-  const setUp = (client: ClientBase): Promise<unknown> =>
-    guarded(() => client.query(SESSION_SETUP));
-
-  const pool = new Pool({
-    Client: SourceClient,
-    max: POOL_SIZE,
-    idleTimeoutMillis: IDLE_MS,
-    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the pool awaits it
-    onConnect: setUp,
-  });
+  const pool = new Pool({ Client: PooledClient, max: POOL_SIZE, idleTimeoutMillis: IDLE_MS });
   pool.on('error', () => undefined);
 
   function sessionOn(client: ClientBase): Session {
@@ -94,50 +94,72 @@ export function openDatabase(config: ClientConfig, outer: AbortSignal): Database
     };
   }
 
-  async function pooled<T>(
-    work: (session: Session) => Promise<T>,
-    survives: (error: unknown) => boolean = isDataError,
-  ): Promise<T> {
+  async function pooled<T>(work: (client: ClientBase) => Promise<T>): Promise<T> {
     const client = await guarded(() => pool.connect());
     try {
-      const result = await work(sessionOn(client));
+      const result = await work(client);
       client.release();
       return result;
     } catch (error) {
-      client.release(!survives(error));
+      // A pooler would have to give up its own connection if ours ended inside a transaction.
+      const reusable = sqlState(error) !== '' && (await client.query('ROLLBACK').catch(() => null));
+      client.release(!reusable);
       throw error;
     }
+  }
+
+  /** One statement in a transaction of its own, all in one round trip. */
+  function alone<T>(run: (tx: Session) => Promise<T>): Promise<T> {
+    return pooled(async (client) => {
+      const [, result] = await Promise.all([
+        guarded(() => client.query(beginSql('READ ONLY'))),
+        run(sessionOn(client)),
+        guarded(() => client.query('COMMIT')),
+      ]);
+      return result;
+    });
   }
 
   return {
     signal,
     explain,
-    query: (text, values) => pooled((session) => session.query(text, values)),
-    tuples: (statement) => pooled((session) => session.tuples(statement)),
+    query: (text, values) => alone((tx) => tx.query(text, values)),
+    tuples: (statement) => alone((tx) => tx.tuples(statement)),
     one: async <Row>(text: string, values?: unknown[]) =>
-      (await pooled((session) => session.query<Row>(text, values)))[0] as Row,
-    // Closing the connection is what rolls a failed transaction back.
+      (await alone((tx) => tx.query<Row>(text, values)))[0] as Row,
+
     transaction: (access, work) =>
-      pooled(
-        async (tx) => {
-          await tx.query(`BEGIN ${access}`);
-          const result = await work(tx);
-          await tx.query('COMMIT');
-          return result;
-        },
-        () => false,
-      ),
-    async connect(options) {
-      const client = new SourceClient(options);
+      pooled(async (client) => {
+        await guarded(() => client.query(beginSql(access)));
+        const result = await work(sessionOn(client));
+        await guarded(() => client.query('COMMIT'));
+        return result;
+      }),
+
+    async replicate() {
+      const at = direct ?? config;
+      const client = new Client({ ...at, stream, replication: 'database' } as ClientConfig);
+      client.on('error', () => undefined);
       try {
-        await guarded(() => client.connect());
-        await setUp(client);
+        await guarded(() => client.connect(), at);
+        await guarded(() => client.query(REPLICATION_SETUP), at);
       } catch (error) {
         client.connection.stream.destroy();
         throw error;
       }
-      return { client, ...sessionOn(client) };
+      return client;
     },
+
+    // A pooler greets each client with a process id of its own making.
+    replicatesThroughPooler: async () =>
+      direct === undefined &&
+      pooled(async (client) => {
+        const [row] = await sessionOn(client).query<{ pid: number }>(
+          'SELECT pg_backend_pid() AS pid',
+        );
+        return row?.pid !== (client as ClientBase & { processID: number }).processID;
+      }),
+
     async close() {
       outer.removeEventListener('abort', onAbort);
       if (pool.ending) return;
@@ -147,29 +169,4 @@ export function openDatabase(config: ClientConfig, outer: AbortSignal): Database
       await ended;
     },
   };
-}
-
-/**
- * Pages through a result that the server computes once and keeps, with no transaction left open.
- * It takes a connection of its own: the caller may need the pool between pages.
- */
-export async function* heldPages<Row extends unknown[]>(
-  db: Database,
-  statement: Statement,
-  size: number,
-): AsyncGenerator<Row[]> {
-  const session = await db.connect();
-  try {
-    await session.query(
-      `DECLARE pages NO SCROLL CURSOR WITH HOLD FOR ${statement.text}`,
-      statement.values,
-    );
-    for (;;) {
-      const rows = await session.tuples<Row>({ text: `FETCH ${size} FROM pages`, values: [] });
-      if (rows.length > 0) yield rows;
-      if (rows.length < size) return;
-    }
-  } finally {
-    await session.client.end();
-  }
 }

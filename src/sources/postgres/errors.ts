@@ -1,5 +1,11 @@
 import { DatabaseError } from 'pg';
-import { KeelsyncError, messageOf, type Blame, type Finding } from '../../model/errors';
+import {
+  type Blame,
+  type Finding,
+  KeelsyncError,
+  messageOf,
+  type Problem,
+} from '../../model/errors';
 
 /** The SQLSTATE behind an error, before or after `classify`; empty if the server sent none. */
 export function sqlState(error: unknown): string {
@@ -10,6 +16,15 @@ export function sqlState(error: unknown): string {
 /** A value that its type does not accept, or an expression that fails on one. */
 export function isDataError(error: unknown): boolean {
   return sqlState(error).startsWith('22');
+}
+
+/** What one row can cause: beside a bad value, a function that raises, or a value beyond a limit. */
+export function isRowError(error: unknown): boolean {
+  return /^(22|21|P0|2F|38|39|54000)/.test(sqlState(error));
+}
+
+export function isLockTimeout(error: unknown): boolean {
+  return sqlState(error) === '55P03';
 }
 
 /** A statement that does not fit the schema. A missing privilege shares the class. */
@@ -28,6 +43,21 @@ export function errorFinding(code: string, message: string, remedy: string): Fin
 
 export function warningFinding(code: string, message: string, remedy: string): Finding {
   return { level: 'warning', code, message, remedy };
+}
+
+/** A fault of one table, which the connector's other tables need not wait for. */
+export function tableFault(blame: Blame, problem: Problem, cause?: unknown): KeelsyncError {
+  return new KeelsyncError(blame, problem, { cause, confined: true });
+}
+
+export function tableLocked(target: string, cause?: unknown): KeelsyncError {
+  const problem = {
+    code: 'TABLE_LOCKED',
+    message: `${target}, or a table that it embeds, is locked by another transaction`,
+    remedy:
+      'It catches up when that transaction ends. pg_locks and pg_stat_activity show whose it is.',
+  };
+  return tableFault('transient', problem, cause);
 }
 
 export function schemaChanged(target: string, cause?: unknown): KeelsyncError {

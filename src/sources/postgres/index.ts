@@ -1,19 +1,27 @@
-import { postgresTables, type PostgresSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import type { Source } from '../../model/source';
-import { openChanges } from './stream/changes';
-import { checkSource } from './check';
-import { openDatabase } from './database';
+import { describeTables } from './catalog/catalog';
+import { looksLikeCredential } from './catalog/credentials';
 import { discoverTables } from './catalog/discover';
-import { digestsOf, listKeys } from './read/list';
 import { explainFailure, openPlans } from './catalog/plans';
+import { checkSource } from './check';
+import { type PostgresSourceConfig, postgresTables } from './config';
+import { openDatabase } from './database';
+import { digestsOf, listKeys } from './read/list';
 import { openRanges } from './read/ranges';
 import { readKeys } from './read/read';
 import { clientConfig } from './session';
-import { targetOf } from './catalog/target';
+import { openChanges } from './stream/changes';
 
 export function openPostgresSource(config: PostgresSourceConfig, context: AdapterContext): Source {
-  const db = openDatabase(clientConfig(config.url, config.tls, context.baseDir), context.signal);
+  const { url, replicationUrl, tls } = config;
+  const db = openDatabase(
+    clientConfig(url, tls, context.baseDir),
+    context.signal,
+    replicationUrl === undefined
+      ? undefined
+      : clientConfig(replicationUrl, tls, context.baseDir, 'replicationUrl'),
+  );
   const tables = postgresTables(config);
   const plans = openPlans(db, tables);
 
@@ -25,7 +33,7 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
 
     check: () => checkSource(db, tables),
 
-    targets: async () => (await plans.refresh()).map(targetOf),
+    targets: () => plans.refresh(),
 
     // The oid tells a database from one that was dropped and created again under its name.
     async identity() {
@@ -58,12 +66,29 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
   };
 }
 
-/** The user's tables, each under the name that a config gives it. */
-export async function listTables(url: string): Promise<{ name: string; hasKey: boolean }[]> {
+export interface ListedTable {
+  /** As a config names it. */
+  name: string;
+  hasKey: boolean;
+  /** The columns that look like credentials. */
+  withheld: string[];
+}
+
+export async function listTables(url: string): Promise<ListedTable[]> {
   const db = openDatabase(clientConfig(url, undefined, '.'), new AbortController().signal);
   try {
     const tables = await discoverTables(db, ['r', 'p']);
-    return tables.map(({ name, key }) => ({ name, hasKey: key.length > 0 }));
+    const described = await describeTables(
+      db,
+      tables.map(({ name }) => name),
+    );
+    return tables.map(({ name, key }) => ({
+      name,
+      hasKey: key.length > 0,
+      withheld: (described.get(name)?.columns ?? [])
+        .filter(looksLikeCredential)
+        .map((column) => column.name),
+    }));
   } finally {
     await db.close();
   }

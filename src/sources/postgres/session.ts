@@ -1,9 +1,9 @@
-import { escapeLiteral, type ClientConfig, type CustomTypesConfig } from 'pg';
+import { type ClientConfig, type CustomTypesConfig, escapeLiteral } from 'pg';
 import { parse, toClientConfig } from 'pg-connection-string';
+import { rememberSecret } from '../../logging/secrets';
+import { messageOf } from '../../model/errors';
 import type { TlsConfig } from '../../settings/shapes';
 import { loadTls } from '../../settings/tls';
-import { messageOf } from '../../model/errors';
-import { rememberSecret } from '../../logging/secrets';
 import { configError } from './errors';
 
 export const APPLICATION_NAME = 'keelsync';
@@ -20,9 +20,6 @@ const SETTINGS = {
   array_nulls: 'on',
   // A policy that hides rows must be an error: hidden rows would pass for deleted ones.
   row_security: 'off',
-  // An older snapshot sees a table that ALTER TABLE has rewritten as empty.
-  default_transaction_isolation: 'read committed',
-  default_transaction_read_only: 'on',
   // A mark must be flushed to be streamed, and must not wait for a standby.
   synchronous_commit: 'local',
   // Compiling takes longer than any page takes to read.
@@ -30,20 +27,42 @@ const SETTINGS = {
   cursor_tuple_fraction: '1',
 };
 
+/** A read that meets a locked table gives up, so that the other tables go on. */
+const LOCK_TIMEOUT = '2s';
+
 /**
  * Extension schemas join the search path, or a citext key would be compared as text but sorted as
  * citext. The connection check, which not every platform has, ends a query that we abandoned.
  */
-export const SESSION_SETUP = `
-  SELECT ${Object.entries(SETTINGS)
-    .map(([name, value]) => `set_config('${name}', ${escapeLiteral(value)}, false)`)
+function setUp(settings: Record<string, string>, local: boolean): string {
+  return `SELECT ${Object.entries(settings)
+    .map(([name, value]) => `set_config('${name}', ${escapeLiteral(value)}, ${local})`)
     .join(', ')},
     set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''),
       (SELECT string_agg(DISTINCT extnamespace::regnamespace::text, ', ') FROM pg_extension
-       WHERE extnamespace <> 'pg_catalog'::regnamespace)), false),
+       WHERE extnamespace <> 'pg_catalog'::regnamespace)), ${local}),
     CASE WHEN version() LIKE '%linux%' THEN
-      (SELECT set_config(name, '1000', false) FROM pg_settings
-       WHERE name = 'client_connection_check_interval') END`;
+      set_config('client_connection_check_interval', '1000', ${local}) END`;
+}
+
+export type Access = 'READ ONLY' | 'READ WRITE';
+
+/**
+ * Opens a transaction whose settings end with it: behind a pooler, the connection serves the user's
+ * application next. A snapshot older than its statement would see a rewritten table as empty.
+ */
+export function beginSql(access: Access): string {
+  const settings = setUp({ ...SETTINGS, lock_timeout: LOCK_TIMEOUT }, true);
+  return `BEGIN ISOLATION LEVEL READ COMMITTED, ${access}; ${settings}`;
+}
+
+/**
+ * A replication connection is never shared, and has no transaction to keep settings in. A SQL_ASCII
+ * database sends its bytes unchecked, since one that is not UTF-8 would end the stream for good.
+ */
+export const REPLICATION_SETUP = `${setUp(SETTINGS, false)},
+  CASE WHEN current_setting('server_encoding') = 'SQL_ASCII' THEN
+    set_config('client_encoding', 'SQL_ASCII', false) END`;
 
 const PARSERS: Record<number, (text: string) => unknown> = {
   16: (text) => text === 't', // boolean
@@ -57,14 +76,14 @@ const types = { getTypeParser: (oid: number) => PARSERS[oid] ?? String } as Cust
 
 const URL_REMEDY = 'Write it as postgres://user:password@host:5432/database, percent-encoded.';
 
-function parseUrl(url: string): ClientConfig {
+function parseUrl(url: string, key: string): ClientConfig {
   if (!/^postgres(ql)?:\/\//.test(url)) {
-    throw configError('POSTGRES_URL', 'source.url is not a Postgres URL', URL_REMEDY);
+    throw configError('POSTGRES_URL', `source.${key} is not a Postgres URL`, URL_REMEDY);
   }
   try {
     return toClientConfig(parse(url, { useLibpqCompat: true }));
   } catch (error) {
-    throw configError('POSTGRES_URL', `source.url is unusable: ${messageOf(error)}`, URL_REMEDY);
+    throw configError('POSTGRES_URL', `source.${key} is unusable: ${messageOf(error)}`, URL_REMEDY);
   }
 }
 
@@ -72,8 +91,9 @@ export function clientConfig(
   url: string,
   tls: TlsConfig | undefined,
   baseDir: string,
+  key = 'url',
 ): ClientConfig {
-  const parsed = parseUrl(url);
+  const parsed = parseUrl(url, key);
   if (typeof parsed.password === 'string') rememberSecret(parsed.password);
   return {
     ...parsed,

@@ -5,12 +5,7 @@ import { KeelsyncError } from '../../model/errors';
 import { withoutReferences } from '../../settings/references';
 import { yamlScalar } from '../../settings/yaml-scalar';
 import { parseTableName } from './config';
-import { listTables } from './index';
-
-interface ListedTable {
-  name: string;
-  hasKey: boolean;
-}
+import { type ListedTable, listTables } from './index';
 
 function tableLine({ name, hasKey }: ListedTable): string {
   const entry = `- ${yamlScalar(withoutReferences(name))}`;
@@ -22,14 +17,21 @@ export function starterOf(database: string, listed: ListedTable[]): Starter {
     listed.filter((table) => table.hasKey === hasKey).map(({ name }) => name);
   const [tables, withoutKey] = [named(true), named(false)];
   const schemas = new Set(listed.map(({ name }) => parseTableName(name).schema));
+  const withheld = listed.flatMap((table) =>
+    table.hasKey ? table.withheld.map((column) => `${table.name}.${column}`) : [],
+  );
+  const note = (why: string, names: string[]): string[] =>
+    names.length > 0 ? [`Left out ${why}: ${names.join(', ')}`] : [];
   return {
     name: database,
     lines: ['tables:', ...listed.map(tableLine)],
     indexSuffix: schemas.size > 1 ? '-{schema}-{table}' : '-{table}',
     content: `${tables.length} ${tables.length === 1 ? 'table' : 'tables'}`,
     facts: { tables, withoutKey },
-    notes:
-      withoutKey.length > 0 ? [`Left out for lack of a primary key: ${withoutKey.join(', ')}`] : [],
+    notes: [
+      ...note('for lack of a primary key', withoutKey),
+      ...note('because they look like credentials, unless you name them in columns', withheld),
+    ],
   };
 }
 

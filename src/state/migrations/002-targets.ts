@@ -5,15 +5,15 @@ create table keelsync.target_conditions (
   target text not null,
   kind text not null,
   problem jsonb not null,
+  lasting boolean not null,
   since timestamptz not null default now(),
+  seen_at timestamptz not null default now(),
   primary key (connector_id, target, kind)
 );
 
 alter table keelsync.targets
   add column sink_history text,
-  add column receipt text,
-  add column may_clear boolean not null default false;
-update keelsync.targets set may_clear = needs_reconcile;
+  add column coverage text;
 
 -- The queue holds each key or fan-out once. Queuing one again raises its seq, so that a refresh
 -- which read it earlier does not remove it.

@@ -4,15 +4,15 @@ import { stageCandidates } from '../../state/differences';
 import { releaseHeld } from '../../state/holds';
 import { beginStep } from '../../state/runs';
 import { markGone, requireWhole, type StagedSet } from '../../state/staging';
-import { documentsBefore } from './baseline';
-import { asDeletion } from '../refresh/commit';
-import { deleteBehindRail, type Confirmed } from './deletions';
 import { keyOf, once, type RunJob } from '../job/job';
+import { setOf, stagedPager } from '../job/staged';
+import { asDeletion } from '../refresh/commit';
 import { readStatuses } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
-import { setOf, stagedPager } from '../job/staged';
-import { surveyedTargets } from '../survey/survey';
 import { sweep } from '../refresh/sweep';
+import { workableTargets } from '../survey/surveyed';
+import { documentsBefore } from './baseline';
+import { type Confirmed, deleteBehindRail } from './deletions';
 
 /**
  * Asks the source about each document that a complete listing lacks. `stored` holds the sink's
@@ -63,7 +63,7 @@ export async function confirmAbsences(
 export async function detectDeletions(job: RunJob): Promise<void> {
   await beginStep(job.store, job.runId, 'confirming', null);
   const diffs: Confirmed[] = [];
-  for (const { target } of await surveyedTargets(job)) {
+  for (const { target } of await workableTargets(job)) {
     const seen = await setOf(job, 'seen', target);
     if (!seen.sealed) continue;
     const set = await confirmAbsences(job, target, { seen, stored: null });

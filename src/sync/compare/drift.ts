@@ -5,9 +5,9 @@ import type { Drift } from '../../model/run';
 import type { StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { lookUp } from '../../state/ledger';
+import { type Job, keyOf } from '../job/job';
+import { type Item, mapAnswers } from '../refresh/reading';
 import { awaitStream } from '../stream/catch-up';
-import { keyOf, type Job } from '../job/job';
-import { readItems, type Item } from '../refresh/reading';
 
 /** A difference that stands through this many looks, with a catch-up between each, is drift. */
 const LOOKS = 3;
@@ -44,7 +44,7 @@ async function expectedOf(job: Job, target: Target, items: Item[]): Promise<Expe
     });
   }
   const steps = await job.pipeline.stepsFor(target);
-  const expected = (await readItems(job, target, items)).map(async (answer): Promise<Expected> => {
+  return mapAnswers(job, target, items, async (answer): Promise<Expected> => {
     if (answer.status === 'gone') return null;
     if (answer.status !== 'found' || answer.content.type !== 'record') return 'unknown';
     const { json, marks } = answer.content;
@@ -54,7 +54,6 @@ async function expectedOf(job: Job, target: Target, items: Item[]): Promise<Expe
     if (projection.status === 'failed') return 'unknown';
     return { ...hashes, matches: (storedJson) => steps.matches(projection.draft, storedJson) };
   });
-  return Promise.all(expected);
 }
 
 function sameBody(expected: Exclude<Expected, null | 'unknown'>, json: string): boolean {

@@ -4,14 +4,14 @@ import { forgetRejections } from '../../state/holds';
 import { addDetails, beginStep } from '../../state/runs';
 import { sealSet, stagedDigests } from '../../state/staging';
 import { updateTarget } from '../../state/targets';
-import { deleteBehindRail, type Confirmed } from './deletions';
-import { confirmAbsences } from './diff';
-import { requireSameSource } from '../job/same-source';
 import { fenced, once, type RunJob } from '../job/job';
-import { listSource } from './source-listing';
-import { documentsIn, listSink, narrow, searchOf } from './sink-listing';
+import { requireSameSource } from '../job/same-source';
 import { setOf } from '../job/staged';
-import { surveyedTargets, type Surveyed } from '../survey/survey';
+import { type Surveyed, surveyedTargets, workableTargets } from '../survey/surveyed';
+import { type Confirmed, deleteBehindRail } from './deletions';
+import { confirmAbsences } from './diff';
+import { documentsIn, listSink, narrow, searchOf } from './sink-listing';
+import { listSource } from './source-listing';
 
 export interface ReconcileOptions {
   target?: string;
@@ -24,7 +24,7 @@ export async function targetsToReconcile(
   job: RunJob,
   options: ReconcileOptions,
 ): Promise<Surveyed[]> {
-  const all = await surveyedTargets(
+  const all = await (options.byAgent ? workableTargets : surveyedTargets)(
     job,
     options.target === undefined ? undefined : [options.target],
   );

@@ -4,15 +4,16 @@ import type { Target } from '../../model/target';
 import { stageMismatches } from '../../state/differences';
 import { ledgerDigests } from '../../state/ledger';
 import { addDetails, advanceStep, beginStep, saveDrift, saveSamples } from '../../state/runs';
-import { requireWhole, sealSet, stage, stageLedger, type StagedSet } from '../../state/staging';
-import { awaitStream } from '../stream/catch-up';
-import { findDrifted } from './drift';
+import { requireWhole, sealSet, stage, type StagedSet, stageLedger } from '../../state/staging';
+import { listTargets } from '../../state/targets';
 import { checkpoint, fenced, keyOf, once, type RunJob } from '../job/job';
-import { listSource } from './source-listing';
 import { inOrder, pagesAfter, together } from '../job/overlap';
-import { listSink, narrow, searchOf } from './sink-listing';
 import { setOf, stagedPager } from '../job/staged';
-import { surveyedTargets } from '../survey/survey';
+import { awaitStream } from '../stream/catch-up';
+import { surveyedTargets, workableTargets } from '../survey/surveyed';
+import { findDrifted } from './drift';
+import { listSink, narrow, searchOf } from './sink-listing';
+import { listSource } from './source-listing';
 
 const SAMPLES = 10;
 const KINDS = ['missing', 'stale', 'orphaned'] as const;
@@ -42,7 +43,7 @@ export async function targetsToVerify(
   job: RunJob,
   options: VerifyOptions,
 ): ReturnType<typeof surveyedTargets> {
-  const all = await surveyedTargets(
+  const all = await (options.byAgent ? workableTargets : surveyedTargets)(
     job,
     options.target === undefined ? undefined : [options.target],
   );
@@ -135,7 +136,9 @@ export async function verify(job: RunJob, options: VerifyOptions): Promise<void>
     details.documentsScanned += (await setOf(job, 'stored', target)).staged;
   }
   const foreign = await job.sink.countForeign(
-    (await surveyedTargets(job)).map(({ target }) => target),
+    (await listTargets(job.store, job.connector.id)).flatMap(({ target, retired }) =>
+      retired ? [] : [target],
+    ),
   );
   await fenced(job, async (tx) => {
     await addDetails(tx, job.runId, { ...details, drift, foreign });

@@ -1,18 +1,19 @@
 import type { Problem } from '../../model/errors';
-import { mayWrite, type AgentStep } from '../../model/lifecycle';
+import { type AgentStep, mayWrite } from '../../model/lifecycle';
 import {
-  getConnector,
-  updateConnector,
   type Connector,
   type ConnectorChange,
+  getConnector,
+  updateConnector,
 } from '../../state/connectors';
+import { findPosition } from '../../state/cursors';
 import { hasLingeringWriter, revokeUnit } from '../../state/leases';
 import { closeRun, listOpenRuns } from '../../state/runs';
 import type { Store } from '../../state/store';
-import { listTargets, needsWork } from '../../state/targets';
+import { needsWork } from '../../state/targets';
+import { type Job, until } from '../job/job';
 import { abandonCursor, ensureCursor, findGap } from '../survey/cursor';
-import { findPosition } from '../../state/cursors';
-import { until, type Job } from '../job/job';
+import { activeTargets } from '../survey/faults';
 import { survey } from '../survey/survey';
 
 export function nextStep(connector: Connector): AgentStep {
@@ -134,5 +135,5 @@ export async function assess(job: Job, createCursor: boolean): Promise<Needs> {
 }
 
 export async function hasWorkLeft(store: Store, connectorId: string): Promise<boolean> {
-  return (await listTargets(store, connectorId)).some(needsWork);
+  return (await activeTargets(store, connectorId)).some(needsWork);
 }

@@ -3,15 +3,15 @@ import type { Target } from '../../model/target';
 import { pageDeadLetterRefs } from '../../state/dead-letters';
 import { markApproved, pageHeld } from '../../state/holds';
 import { beginStep } from '../../state/runs';
-import { chosenHolds } from './commands';
-import { asDeletion, bySink, type Counter } from '../refresh/commit';
-import { requireSameSource } from '../job/same-source';
 import { fenced, once, type RunJob } from '../job/job';
+import { requireSameSource } from '../job/same-source';
+import { itemOf } from '../job/staged';
+import { asDeletion, bySink, type Counter } from '../refresh/commit';
 import { unsizedBatch } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
-import { itemOf } from '../job/staged';
-import { surveyedTargets } from '../survey/survey';
 import { sweep } from '../refresh/sweep';
+import { surveyedTargets } from '../survey/surveyed';
+import { chosenHolds } from './commands';
 
 type Pager = (page: { target: string; after: string; limit: number }) => Promise<Ref[]>;
 

@@ -13,6 +13,8 @@ export interface Adapters {
 export async function resolveTargets({ source, pipeline }: Adapters): Promise<Target[]> {
   const targets = await source.targets();
   return Promise.all(
-    targets.map(async (target) => (await pipeline.stepsFor(target))?.describe(target) ?? target),
+    targets.map(async (target) =>
+      target.fault ? target : ((await pipeline.stepsFor(target))?.describe(target) ?? target),
+    ),
   );
 }

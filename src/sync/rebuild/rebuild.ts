@@ -1,11 +1,11 @@
 import type { Rebuilder } from '../../model/sink';
-import { updateConnector, type Rebuild } from '../../state/connectors';
+import { type Rebuild, updateConnector } from '../../state/connectors';
 import { setMirror } from '../../state/leases';
 import { addDetails, changeLock } from '../../state/runs';
 import { updateTarget } from '../../state/targets';
 import { checkpoint, fenced, fencedConnector, type Job, type RunJob } from '../job/job';
 import { superseded } from '../job/lease';
-import { surveyedTargets, type Surveyed } from '../survey/survey';
+import { type Surveyed, surveyedTargets } from '../survey/surveyed';
 
 interface Started extends Rebuild {
   /** By target. Another pass means that the target changed under the rebuild. */

@@ -38,7 +38,7 @@ export async function readStatuses(
 ): Promise<ReadResult['status'][]> {
   const statuses: ReadResult['status'][] = [];
   for (const batch of slices(items, unsizedBatch(job))) {
-    for (const { status } of await readItems(job, target, batch)) statuses.push(status);
+    statuses.push(...(await mapAnswers(job, target, batch, ({ status }) => status)));
   }
   return statuses;
 }
@@ -49,7 +49,10 @@ function withoutKey(target: Target, item: Item): ReadResult {
     : { key: '', status: 'gone' };
 }
 
-/** One answer for each item, in order. A missing answer is an error, never an absence. */
+/**
+ * One answer for each item, in order. A missing answer is an error, never an absence. To bound
+ * memory, some may be `postponed`, though never all.
+ */
 export async function readItems(job: Job, target: Target, items: Item[]): Promise<ReadResult[]> {
   const requests: ReadRequest[] = [];
   for (const item of items) {
@@ -58,11 +61,13 @@ export async function readItems(job: Job, target: Target, items: Item[]): Promis
     requests.push({ key: item.key, knownVersion, hint: item.hint ?? undefined });
   }
   const answers = new Map<Key, ReadResult>();
+  let full = false;
   for (const batch of slices(requests, job.source.batchSize)) {
-    for (let open = batch; open.length > 0;) {
-      for (const answer of await job.source.read(target, open)) answers.set(answer.key, answer);
-      open = open.filter(({ key }) => answers.get(key)?.status === 'postponed');
-    }
+    const read: ReadResult[] = full
+      ? batch.map(({ key }) => ({ key, status: 'postponed' }))
+      : await job.source.read(target, batch);
+    for (const answer of read) answers.set(answer.key, answer);
+    full = read.some(({ status }) => status === 'postponed');
   }
   return items.map((item) => {
     const answer = item.key === null ? withoutKey(target, item) : answers.get(item.key);
@@ -73,4 +78,24 @@ export async function readItems(job: Job, target: Target, items: Item[]): Promis
       remedy: 'A source must answer each key that it is asked for. Report this to its author.',
     });
   });
+}
+
+/** What `use` makes of each item's answer, with only a bounded part of the answers in memory. */
+export async function mapAnswers<T>(
+  job: Job,
+  target: Target,
+  items: Item[],
+  use: (answer: ReadResult) => T | Promise<T>,
+): Promise<T[]> {
+  const results = new Map<Item, T>();
+  for (let open = items; open.length > 0; open = open.filter((item) => !results.has(item))) {
+    const answers = await readItems(job, target, open);
+    await Promise.all(
+      open.map(async (item, at) => {
+        const answer = answers[at] as ReadResult;
+        if (answer.status !== 'postponed') results.set(item, await use(answer));
+      }),
+    );
+  }
+  return items.map((item) => results.get(item) as T);
 }

@@ -1,14 +1,14 @@
-import { blameOf, hasCode, KeelsyncError, problemOf, type Problem } from '../../model/errors';
-import { noCounts, type Counts } from '../../model/run';
+import { blameOf, hasCode, KeelsyncError, type Problem, problemOf } from '../../model/errors';
+import { COUNTERS, type Counts, noCounts } from '../../model/run';
 import type { Stamp, Write } from '../../model/sink';
 import type { ReadResult } from '../../model/source';
 import type { Key, Target } from '../../model/target';
 import type { LedgerEntry } from '../../state/ledger';
-import { cameLate, deliver, type Delivery } from './deliver';
-import { pause, type Job } from '../job/job';
+import { type Job, pause } from '../job/job';
 import { slices } from '../job/overlap';
-import { permitsFor, type Permit } from '../job/permits';
-import { readItems, type Item } from './reading';
+import { type Permit, permitsFor } from '../job/permits';
+import { cameLate, deliver, type Delivery } from './deliver';
+import { type Item, readItems } from './reading';
 import { render, type Rendered } from './render';
 
 const RUN_PATIENCE_MS = 30_000;
@@ -158,40 +158,65 @@ export function refresherFor(
     const permit = await permits.take(floor);
     return { permit, results: await readItems(job, target, items) };
   }
-  const refresher: Refresher = {
-    permit: () => permits.take(),
-    async refresh(items, options = {}) {
-      const done: Refreshed = { target, settled: [], work: noCounts() };
-      let progressAt = Date.now();
-      let floor = 0n;
-      for (let tries = 0; items.length > 0; tries++) {
-        const reading = (tries === 0 && options.first) || (await read(items, floor));
-        const round = await attempt(job, target, items, reading, options);
-        done.settled = done.settled.concat(round.settled);
-        if (tries === 0) done.work = round.work;
-        ({ again: items, floor } = round);
-        if (items.length === 0) break;
+  /** Refreshes what one bounded read answers, and adds the other items to `postponed`. */
+  async function refreshSome(
+    items: Item[],
+    options: RefreshOptions,
+    postponed: Item[],
+  ): Promise<Refreshed> {
+    const done: Refreshed = { target, settled: [], work: noCounts() };
+    let progressAt = Date.now();
+    let floor = 0n;
+    for (let tries = 0; items.length > 0; tries++) {
+      const reading = (tries === 0 && options.first) || (await read(items, floor));
+      const isRead = (_: unknown, at: number): boolean =>
+        reading.results[at]?.status !== 'postponed';
+      postponed.push(...items.filter((item, at) => !isRead(item, at)));
+      const answered = { ...reading, results: reading.results.filter(isRead) };
+      const round = await attempt(job, target, items.filter(isRead), answered, options);
+      done.settled = done.settled.concat(round.settled);
+      if (tries === 0) done.work = round.work;
+      ({ again: items, floor } = round);
+      if (items.length === 0) break;
 
-        permits.retire(reading.permit);
-        if (round.late && !round.trouble && items.length > 1) {
-          // The same batch would be just as late again.
-          for (const half of slices(items, Math.ceil(items.length / 2))) {
-            const { settled } = await refresher.refresh(half, { ...options, first: undefined });
-            done.settled = done.settled.concat(settled);
-          }
-          break;
+      permits.retire(reading.permit);
+      if (round.late && !round.trouble && items.length > 1) {
+        // The same batch would be just as late again.
+        for (const half of slices(items, Math.ceil(items.length / 2))) {
+          const { settled } = await refreshSome(half, { ...options, first: undefined }, postponed);
+          done.settled = done.settled.concat(settled);
         }
-        if (round.settled.length > 0 || tries === 0) progressAt = Date.now();
-        const stuckFor = Date.now() - progressAt;
-        const trouble = round.trouble ?? sinkBusy(round.late ? TOO_SLOW : OVERTAKEN);
-        if (onTrouble && stuckFor > MAX_BACKOFF_MS) await onTrouble(problemOf(trouble));
-        if (!onTrouble && stuckFor > RUN_PATIENCE_MS) throw trouble;
-        // The jitter lets two writers that claim one keyspace take turns.
-        const backoff = (round.trouble ? 100 : 10) * 2 ** Math.min(tries, 8);
-        await pause(job, Math.min(MAX_BACKOFF_MS, backoff) * (0.5 + Math.random() / 2));
+        break;
+      }
+      if (round.settled.length > 0 || tries === 0) progressAt = Date.now();
+      const stuckFor = Date.now() - progressAt;
+      const trouble = round.trouble ?? sinkBusy(round.late ? TOO_SLOW : OVERTAKEN);
+      if (onTrouble && stuckFor > MAX_BACKOFF_MS) await onTrouble(problemOf(trouble));
+      if (!onTrouble && stuckFor > RUN_PATIENCE_MS) throw trouble;
+      // The jitter lets two writers that claim one keyspace take turns.
+      const backoff = (round.trouble ? 100 : 10) * 2 ** Math.min(tries, 8);
+      await pause(job, Math.min(MAX_BACKOFF_MS, backoff) * (0.5 + Math.random() / 2));
+    }
+    return done;
+  }
+
+  return {
+    permit: () => permits.take(),
+
+    async refresh(items, options = {}) {
+      let postponed: Item[] = [];
+      const done = await refreshSome(items, options, postponed);
+      while (postponed.length > 0) {
+        [items, postponed] = [postponed, []];
+        const { settled, work } = await refreshSome(
+          items,
+          { ...options, first: undefined },
+          postponed,
+        );
+        done.settled = done.settled.concat(settled);
+        for (const name of COUNTERS) done.work[name] += work[name];
       }
       return done;
     },
   };
-  return refresher;
 }

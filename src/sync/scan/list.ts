@@ -1,13 +1,22 @@
-import { blameOf, hasCode, KeelsyncError, problemOf, type Problem } from '../../model/errors';
 import { reported } from '../../logging/secrets';
+import {
+  blameOf,
+  hasCode,
+  isConfined,
+  KeelsyncError,
+  type Problem,
+  problemOf,
+} from '../../model/errors';
 import type { Target } from '../../model/target';
 import { beginStep } from '../../state/runs';
 import { stageLedger } from '../../state/staging';
+import { listTargetConditions, setsAside } from '../../state/target-conditions';
 import { documentsBefore } from '../compare/baseline';
-import { checkpoint, fenced, keyOf, pause, type RunJob } from '../job/job';
 import { listSource } from '../compare/source-listing';
+import { checkpoint, fenced, keyOf, pause, type RunJob } from '../job/job';
 import { setOf } from '../job/staged';
-import { surveyedTargets } from '../survey/survey';
+import { activeTargets, confine } from '../survey/faults';
+import { workableTargets } from '../survey/surveyed';
 
 const TRIES_WITHOUT_PROGRESS = 3;
 
@@ -20,6 +29,8 @@ async function listPatiently(job: RunJob, target: Target): Promise<Problem | nul
     } catch (error) {
       job.signal.throwIfAborted();
       if (hasCode(error, 'LISTING_INCOMPLETE')) return problemOf(error);
+      if (isConfined(error) && (await activeTargets(job.store, job.connector.id)).length > 1)
+        throw error;
       if (
         blameOf(error) !== 'transient' ||
         hasCode(error, 'LEASE_LOST', 'STATE_UNREACHABLE', 'SCHEMA_CHANGED')
@@ -40,12 +51,13 @@ async function listPatiently(job: RunJob, target: Target): Promise<Problem | nul
 export async function listForScan(job: RunJob): Promise<Problem | null> {
   await beginStep(job.store, job.runId, 'listing', null);
   let shortfall: Problem | null = null;
-  for (const { target } of await surveyedTargets(job)) {
+  for (const { target } of await workableTargets(job)) {
     const done = checkpoint<{ problem: Problem | null }>(job, job.runId, `listed:${target.name}`);
     let listed = await done.load();
     if (!listed) {
       await documentsBefore(job, target);
-      const problem = await listPatiently(job, target);
+      let problem = null as Problem | null;
+      await confine(job, target, async (own) => (problem = await listPatiently(own, target)));
       const result = (listed = { problem: problem && reported(job.connector.name, problem) });
       const set = await setOf(job, 'seen', target);
       await fenced(job, async (tx) => {
@@ -56,5 +68,6 @@ export async function listForScan(job: RunJob): Promise<Problem | null> {
     }
     shortfall ??= listed.problem;
   }
-  return shortfall;
+  const aside = (await listTargetConditions(job.store, job.connector.id)).find(setsAside);
+  return shortfall ?? (aside ? reported(job.connector.name, aside.problem) : null);
 }

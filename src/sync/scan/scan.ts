@@ -11,23 +11,23 @@ import {
   type RunRow,
 } from '../../state/runs';
 import {
+  type Listed,
   markGone,
   nextSpan,
   readSpan,
   readSpanWithLedger,
-  stage,
-  type Listed,
   type Span,
+  stage,
   type StagedSet,
 } from '../../state/staging';
 import { updateTarget } from '../../state/targets';
-import { byLedger, bySink, commit, type Counter } from '../refresh/commit';
 import { checkpoint, keyOf, once, type RunJob } from '../job/job';
 import { inOrder } from '../job/overlap';
-import { trusted, unsizedBatch, type Item } from '../refresh/reading';
-import { refresherFor } from '../refresh/refresh';
 import { itemOf, setOf, stagedRef } from '../job/staged';
-import { surveyedTargets, type Surveyed } from '../survey/survey';
+import { byLedger, bySink, commit, type Counter } from '../refresh/commit';
+import { type Item, trusted, unsizedBatch } from '../refresh/reading';
+import { refresherFor } from '../refresh/refresh';
+import { type Surveyed, workableTargets } from '../survey/surveyed';
 
 const SPAN_SIZE = 5000;
 const CRAWL_SPAN_SIZE = 500;
@@ -207,7 +207,7 @@ async function warnOfUnstableVersions(job: RunJob): Promise<void> {
 
 /** Brings every listed item up to date. What is gone is left for the deletion diff. */
 export async function scan(job: RunJob, options: ScanOptions): Promise<void> {
-  const targets = await surveyedTargets(job);
+  const targets = await workableTargets(job);
   let total = 0;
   for (const { target } of targets) total += (await setOf(job, 'seen', target)).staged;
   await beginStep(job.store, job.runId, 'syncing', job.source.crawl ? null : total);

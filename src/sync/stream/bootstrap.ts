@@ -4,11 +4,12 @@ import { findPosition } from '../../state/cursors';
 import { beginStep } from '../../state/runs';
 import { bootstrapScope, updateTarget } from '../../state/targets';
 import { listWorkerGroups } from '../../state/workers';
-import { bySink, commit, type Counter } from '../refresh/commit';
 import { fenced, fencedConnector, type RunJob } from '../job/job';
 import { superseded } from '../job/lease';
+import { bySink, commit, type Counter } from '../refresh/commit';
 import { copyRange, openRanges, type RangeUnit } from '../refresh/ranges';
-import { surveyedTargets } from '../survey/survey';
+import { confine } from '../survey/faults';
+import { workableTargets } from '../survey/surveyed';
 
 /** Bounds what one round adds to a workflow's history. */
 const MAX_UNITS = 500;
@@ -33,7 +34,7 @@ export async function planOf(job: RunJob, units: RangeUnit[]): Promise<RangePlan
 /** Closes the targets that are copied, and gives the ranges that are left. */
 export async function planBootstrap(job: RunJob): Promise<RangePlan> {
   const { store, connector } = job;
-  const pending = (await surveyedTargets(job)).filter(({ state }) => state.needsBootstrap);
+  const pending = (await workableTargets(job)).filter(({ state }) => state.needsBootstrap);
   const ready = pending.every(
     ({ state }) => !state.needsReconcile && state.generation === connector.generation,
   );
@@ -43,14 +44,16 @@ export async function planBootstrap(job: RunJob): Promise<RangePlan> {
   const units: RangeUnit[] = [];
   let rows = 0;
   for (const { target, state } of pending) {
-    const open = await openRanges(job, target, bootstrapScope(state));
-    units.push(...open.units);
-    rows += open.rows;
-    if (open.units.length > 0) continue;
-    await job.sink.flush([target]);
-    await fenced(job, async (tx) => {
-      await updateTarget(tx, connector.id, state, { needsBootstrap: false });
-      await deleteCheckpoints(tx, connector.id, bootstrapScope(state));
+    await confine(job, target, async (own) => {
+      const open = await openRanges(own, target, bootstrapScope(state));
+      units.push(...open.units);
+      rows += open.rows;
+      if (open.units.length > 0) return;
+      await job.sink.flush([target]);
+      await fenced(job, async (tx) => {
+        await updateTarget(tx, connector.id, state, { needsBootstrap: false });
+        await deleteCheckpoints(tx, connector.id, bootstrapScope(state));
+      });
     });
   }
   await beginStep(store, job.runId, 'bootstrapping', rows);
@@ -64,10 +67,12 @@ export async function planBootstrap(job: RunJob): Promise<RangePlan> {
 const asAddition: Counter = (settled) => (settled.status === 'updated' ? 'added' : bySink(settled));
 
 export async function bootstrapRange(job: RunJob, unit: RangeUnit): Promise<void> {
-  const [surveyed] = await surveyedTargets(job, [unit.target]);
+  const [surveyed] = await workableTargets(job, [unit.target]);
   if (!surveyed || bootstrapScope(surveyed.state) !== unit.scope) return;
   const counter = surveyed.state.startedEmpty ? asAddition : bySink;
-  await copyRange(job, surveyed.target, unit, (refreshed, save) =>
-    commit(job, [refreshed], counter, save),
+  await confine(job, surveyed.target, (own) =>
+    copyRange(own, surveyed.target, unit, (refreshed, save) =>
+      commit(own, [refreshed], counter, save),
+    ),
   );
 }

@@ -1,15 +1,21 @@
-import { KeelsyncError } from '../../model/errors';
+import { errorOf, KeelsyncError } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';
-import { getConnector, type Connector } from '../../state/connectors';
+import { type Connector, getConnector } from '../../state/connectors';
 import { findPosition } from '../../state/cursors';
-import { queueBounds } from '../../state/queue';
+import { watchQueue } from '../../state/queue';
 import type { Store } from '../../state/store';
+import {
+  listTargetConditions,
+  setsAside,
+  type TargetCondition,
+} from '../../state/target-conditions';
 import { listTargets } from '../../state/targets';
 import { hasWorkLeft } from '../control/agent';
-import { changesOf, until, type Job } from '../job/job';
+import { changesOf, type Job, until } from '../job/job';
 import { superseded } from '../job/lease';
+import { hasRecovered } from '../survey/faults';
+import { workableTargets } from '../survey/surveyed';
 import { hasMoved } from './stream';
-import { surveyedTargets } from '../survey/survey';
 
 /** The connector, unless it has stopped or failed and so will not catch up by itself. */
 async function requireRunning(store: Store, name: string): Promise<Connector> {
@@ -21,6 +27,12 @@ async function requireRunning(store: Store, name: string): Promise<Connector> {
   const rebootstrapping = connector.desired === 'running' && connector.drainPending;
   if (mayWrite(connector) || rebootstrapping) return connector;
   throw new KeelsyncError('operator', haltedRefusal(connector));
+}
+
+/** A fault that needs an operator ends a wait, once it was seen again after the wait began. */
+function throwIfStuck(conditions: TargetCondition[], began: number): void {
+  const stuck = conditions.find(({ lasting, age }) => lasting && age * 1000 < Date.now() - began);
+  if (stuck) throw errorOf(stuck);
 }
 
 export async function isSteady(store: Store, name: string): Promise<boolean> {
@@ -47,24 +59,32 @@ export async function awaitStream(job: Job): Promise<void> {
       return reached();
     });
   }
+  const began = Date.now();
   const changes = changesOf(job);
   const mark = await changes.mark();
   await streamUntil(async () => {
     const position = await findPosition(store, connector.id);
     return position !== null && changes.compare(position, mark) >= 0;
   });
-  const { last } = await queueBounds(store, connector.id);
-  if (last === null) return;
-  await streamUntil(
-    async () => ((await queueBounds(store, connector.id)).first ?? Infinity) > last,
-  );
+  const isDone = await watchQueue(store, connector.id);
+  await streamUntil(async () => {
+    const stalls = (await listTargetConditions(store, connector.id)).filter(
+      ({ kind }) => kind === 'stall',
+    );
+    throwIfStuck(stalls, began);
+    return isDone();
+  });
 }
 
 /** Makes all that was committed before the call searchable, unless the agent has work to do first. */
 export async function catchUp(job: Job): Promise<'current' | 'moved' | 'unsteady'> {
-  if (await hasMoved(job)) return 'moved';
+  if ((await hasRecovered(job)) || (await hasMoved(job))) return 'moved';
   await awaitStream(job);
   if (!(await isSteady(job.store, job.connector.name))) return 'unsteady';
-  await job.sink.flush((await surveyedTargets(job)).map(({ target }) => target));
+  await job.sink.flush((await workableTargets(job)).map(({ target }) => target));
+  const aside = (await listTargetConditions(job.store, job.connector.id)).filter(setsAside);
+  const lasting = aside.find((condition) => condition.lasting);
+  if (lasting) throw errorOf(lasting);
+  if (aside.length > 0) return 'unsteady';
   return 'current';
 }

@@ -1,21 +1,20 @@
 import type { ChangeBatch, ChangeFeed } from '../../model/change-stream';
 import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
-import { refOf } from '../../model/ids';
 import type { Target } from '../../model/target';
 import { findPosition, recordLoss } from '../../state/cursors';
-import { dequeue, enqueue, pageQueue } from '../../state/queue';
-import { bySink, commit } from '../refresh/commit';
-import { findGap } from '../survey/cursor';
-import { changesOf, fenced, keyOf, pause, type Job } from '../job/job';
+import { changesOf, fenced, type Job, pause } from '../job/job';
 import { inOrder, together, turns } from '../job/overlap';
-import { refresherFor, type Refreshed, type Refresher } from '../refresh/refresh';
+import { type Refreshed, refresherFor } from '../refresh/refresh';
+import { findGap } from '../survey/cursor';
+import { confine, hasRecovered } from '../survey/faults';
+import { movedTargets } from '../survey/sight';
+import { workableTargets } from '../survey/surveyed';
+import { type Backlog, openBacklog, type Writers } from './backlog';
 import { streamProgress } from './progress';
-import { movedTargets, surveyedTargets } from '../survey/survey';
 import { applyTruncation } from './truncation';
 
 const KEYS_PER_BATCH = 2000;
 const BATCHES_AT_ONCE = 3;
-const QUEUE_POLL_MS = 1000;
 const WATCH_MS = 10_000;
 
 /** Each of these ends the stream so that the agent surveys again. */
@@ -27,18 +26,19 @@ const NEEDS_SURVEY = [
   'PUBLICATION_CHANGED',
 ];
 
-type Writers = Map<string, { target: Target; refresher: Refresher }>;
-type Turns = ReturnType<typeof turns>;
-
 /** Whether the cursor, a table or the sink's storage is no longer what the last survey saw. */
 export async function hasMoved(job: Job): Promise<boolean> {
   return (await findGap(job)) !== null || (await movedTargets(job)).length > 0;
 }
 
+async function needsSurvey(job: Job): Promise<boolean> {
+  return (await hasRecovered(job)) || hasMoved(job);
+}
+
 async function watch(job: Job): Promise<never> {
   for (;;) {
     await pause(job, WATCH_MS);
-    const moved = await hasMoved(job).catch((error: unknown) => {
+    const moved = await needsSurvey(job).catch((error: unknown) => {
       // The writes find out about an outage by themselves, and wait it out without reconnecting.
       if (blameOf(error) === 'transient') return false;
       throw error;
@@ -52,38 +52,10 @@ async function watch(job: Job): Promise<never> {
   }
 }
 
-/** Works off the keys of large fan-outs and late writes, which must not hold up the changes. */
-async function followQueue(job: Job, writers: Writers, inTurn: Turns): Promise<never> {
-  for (;;) {
-    const page = await pageQueue(job.store, job.connector.id, 0, KEYS_PER_BATCH);
-    if (page.length === 0) {
-      await pause(job, QUEUE_POLL_MS);
-      continue;
-    }
-    await inTurn(async () => {
-      const refreshes: Refreshed[] = [];
-      for (const { target, refresher } of writers.values()) {
-        const items = new Map(
-          page.flatMap((one) => (one.target === target.name ? [[one.id, one]] : [])),
-        );
-        if (items.size > 0) refreshes.push(await refresher.refresh([...items.values()]));
-      }
-      const seqs = page.map(({ seq }) => seq);
-      await commit(job, refreshes, bySink, (tx) => dequeue(tx, job.connector.id, seqs));
-    });
-  }
-}
-
-async function applyBatch(job: Job, writers: Writers, batch: ChangeBatch): Promise<Refreshed[]> {
+async function applyBatch(backlog: Backlog, batch: ChangeBatch): Promise<Refreshed[]> {
   const refreshes: Refreshed[] = [];
-  for (const [name, keys] of batch.keys) {
-    const writer = writers.get(name);
-    if (!writer || keys.length === 0) continue;
-    const { target, refresher } = writer;
-    const items = keys.map((key) => refOf(target.ids, key));
-    if (batch.deferred) await fenced(job, (tx) => enqueue(tx, keyOf(job, target), items));
-    else refreshes.push(await refresher.refresh(items));
-  }
+  for (const [name, keys] of batch.keys) refreshes.push(...(await backlog.refresh(name, keys)));
+  for (const [name, fanOuts] of batch.fanOuts ?? []) await backlog.defer(name, fanOuts);
   return refreshes;
 }
 
@@ -99,6 +71,7 @@ async function follow(job: Job, targets: Target[], feed: ChangeFeed): Promise<vo
       { target, refresher: refresherFor(job, target, progress.reportTrouble) },
     ]),
   );
+  const backlog = await openBacklog(job, writers);
   const inTurn = turns();
   const { versioned } = job.sink;
   const changes = inOrder(
@@ -106,17 +79,21 @@ async function follow(job: Job, targets: Target[], feed: ChangeFeed): Promise<vo
     batchesOf(feed),
     versioned ? BATCHES_AT_ONCE : 1,
     // Without stamps, only taking turns keeps two writes of one key in order.
-    (batch) =>
-      versioned ? applyBatch(job, writers, batch) : inTurn(() => applyBatch(job, writers, batch)),
+    (batch) => (versioned ? applyBatch(backlog, batch) : inTurn(() => applyBatch(backlog, batch))),
     async (refreshes, batch) => {
       for (const name of batch.truncated) {
         const writer = writers.get(name);
-        if (writer) await inTurn(() => applyTruncation(job, writer.target, writer.refresher));
+        if (!writer) continue;
+        await inTurn(() =>
+          confine(job, writer.target, (own) =>
+            applyTruncation(own, writer.target, writer.refresher),
+          ),
+        );
       }
       await progress.record(batch, refreshes);
     },
   );
-  await together(job, [changes, followQueue(job, writers, inTurn), watch(job)]);
+  await together(job, [changes, backlog.work(inTurn), watch(job)]);
 }
 
 /** Follows the source's changes. It returns only when the connector must be surveyed again. */
@@ -124,8 +101,11 @@ export async function stream(job: Job): Promise<void> {
   try {
     const from = await findPosition(job.store, job.connector.id);
     if (from === null || (await hasMoved(job))) return;
-    const targets = (await surveyedTargets(job)).map(({ target }) => target);
-    const feed = await changesOf(job).follow(from);
+    const targets = (await workableTargets(job)).map(({ target }) => target);
+    const feed = await changesOf(job).follow(
+      from,
+      targets.map(({ name }) => name),
+    );
     try {
       // Without it, a quiet stream would learn only after its first idle wait that it is current.
       await changesOf(job).mark();

@@ -1,7 +1,7 @@
 /** Makes a stream's cursor, and notices when the source can no longer continue it. */
 import type { Problem } from '../../model/errors';
-import { findCheckpoint, saveCheckpoint, type CheckpointKey } from '../../state/checkpoints';
-import { updateConnector, type Connector } from '../../state/connectors';
+import { type CheckpointKey, findCheckpoint, saveCheckpoint } from '../../state/checkpoints';
+import { type Connector, updateConnector } from '../../state/connectors';
 import {
   findLoss,
   findPosition,
@@ -41,13 +41,13 @@ export async function ensureCursor(job: Job): Promise<void> {
 /** Why changes since the recorded position can no longer be had, if so. */
 export async function findGap(job: Job): Promise<string | null> {
   const changes = changesOf(job);
-  const { name } = changes.describe();
+  const { name, noun } = changes.describe();
   const recorded = await findPosition(job.store, job.connector.id);
   if (recorded === null) return null;
   if ((await job.source.identity()) !== job.connector.sourceIdentity)
     return 'the source is another database than before';
   const cursor = await changes.inspect(recorded);
-  if (cursor.status === 'absent') return `its cursor ${name} is gone`;
+  if (cursor.status === 'absent') return `its ${noun} ${name} is gone`;
   if (cursor.status === 'lost') return cursor.reason;
   const loss = await findLoss(job.store, job.connector.id);
   if (loss !== null) return loss;
@@ -55,7 +55,7 @@ export async function findGap(job: Job): Promise<string | null> {
   const position = await findPosition(job.store, job.connector.id);
   if (position === null) return null;
   if (cursor.position !== undefined && changes.compare(cursor.position, position) > 0)
-    return `its cursor ${name} was made anew or moved by someone else`;
+    return `its ${noun} ${name} was made anew or moved by someone else`;
   await recordRetained(job.store, job.connector.id, cursor.retainedBytes);
   return null;
 }

@@ -3,7 +3,7 @@ import { mayWrite } from '../../model/lifecycle';
 import type { SchemaEntity } from '../../model/source';
 import { confirmSchema, insertSchema, listSchemas } from '../../state/schemas';
 import { fenced, type Job } from '../job/job';
-import { movedTargets } from './survey';
+import { movedTargets } from './sight';
 
 function lacking<T>(these: T[], those: T[], nameOf: (item: T) => string): T[] {
   const names = new Set(those.map(nameOf));

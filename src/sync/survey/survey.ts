@@ -1,71 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Problem } from '../../model/errors';
+import { errorOf, type Problem } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
 import { clearAllDeadLetters } from '../../state/dead-letters';
 import { deleteLedger, forgetVersions, markAllDirty } from '../../state/ledger';
+import { clearQueue } from '../../state/queue';
 import type { Db } from '../../state/store';
 import {
   bootstrapScope,
   forgetDocuments,
   insertTarget,
   listTargets,
-  updateTarget,
   type TargetState,
+  updateTarget,
 } from '../../state/targets';
-import { resolveTargets } from '../job/adapters';
-import { fenced, fencedConnector, keyOf, leaseLost, type Job } from '../job/job';
-
-/** How a target differs from its record, gravest first. */
-type Movement = 'new' | 'generation' | 'sink' | 'ids' | 'fingerprint' | 'layout';
-
-interface Sighting {
-  target: Target;
-  state: TargetState | undefined;
-  sinkIdentity: string | null;
-  movement: Movement | null;
-}
-
-function movementOf(
-  job: Job,
-  target: Target,
-  state: TargetState,
-  sameSink: boolean,
-): Movement | null {
-  if (state.retired) return 'new';
-  if (state.generation !== job.connector.generation) return 'generation';
-  if (!sameSink) return 'sink';
-  if (!isDeepStrictEqual(state.target.ids, target.ids)) return 'ids';
-  if (state.target.fingerprint !== target.fingerprint) return 'fingerprint';
-  return state.target.layout === target.layout ? null : 'layout';
-}
-
-async function sight(job: Job, targets: Target[]): Promise<Sighting[]> {
-  // A rebuild may swap at any moment, so the record counts as it was both before and after.
-  const before = await listTargets(job.store, job.connector.id);
-  const identities: (string | null)[] = [];
-  for (const target of targets) identities.push(await job.sink.identity(target));
-  const after = await listTargets(job.store, job.connector.id);
-  return targets.map((target, at) => {
-    const sinkIdentity = identities[at] ?? null;
-    const records = [...after, ...before].filter(({ name }) => name === target.name);
-    const sameSink =
-      sinkIdentity !== null &&
-      records.some((record) =>
-        [record.sinkIdentity, record.nextSinkIdentity].includes(sinkIdentity),
-      );
-    const [state] = records;
-    const movement = state ? movementOf(job, target, state, sameSink) : 'new';
-    return { target, state, sinkIdentity, movement };
-  });
-}
-
-/** The targets whose source or sink is no longer as it was last surveyed. Changes nothing. */
-export async function movedTargets(job: Job): Promise<string[]> {
-  const sightings = await sight(job, await resolveTargets(job));
-  return sightings.filter(({ movement }) => movement).map(({ target }) => target.name);
-}
+import { fenced, fencedConnector, type Job, keyOf, leaseLost } from '../job/job';
+import { activeTargets, recordFaults } from './faults';
+import { type Movement, offerOf, sight, type Sighting } from './sight';
 
 async function change(
   tx: Db,
@@ -76,12 +28,26 @@ async function change(
   if (!(await updateTarget(tx, job.connector.id, state, to))) throw leaseLost();
 }
 
+function wentBack({ name }: Target): Problem {
+  return {
+    code: 'SINK_WENT_BACK',
+    message: `the sink was restored, restarted or failed over and may have lost writes, so ${name} is compared with its source`,
+    remedy: 'None is needed.',
+  };
+}
+
+async function announce(tx: Db, job: Job, target: Target, notice: Problem): Promise<void> {
+  await updateConnector(tx, job.connector.id, { notice: { ...notice, attention: false } });
+  job.log.warn({ target: target.name }, notice.message);
+}
+
 function noticeOfPass(
   job: Job,
   target: Target,
   movement: Movement | null,
   mayHold: boolean,
 ): Problem | null {
+  if (movement === 'history') return wentBack(target);
   if (movement === 'sink') {
     return {
       code: 'SINK_REPLACED',
@@ -98,21 +64,27 @@ function noticeOfPass(
 }
 
 /** Plans to write the whole target again, after a reconcile wherever orphans are possible. */
-async function startPass(
-  job: Job,
-  { target, state, sinkIdentity, movement }: Sighting,
-): Promise<void> {
+async function startPass(job: Job, { target, state, standing, movement }: Sighting): Promise<void> {
   const mayHold = await job.sink.mayHold(target);
+  const { ownership } = job.sink;
+  const orphans = mayHold || movement === 'generation';
+  // A keyspace is reconciled by clearing it, which its readers see. Only a new start justifies that.
+  const mayClear =
+    movement === 'new' ||
+    movement === 'generation' ||
+    !!state?.needsReconcile ||
+    (movement === 'ids' && job.connector.mode === 'scan');
   const next: TargetState = {
     name: target.name,
     target,
     generation: job.connector.generation,
     pass: (state?.pass ?? 0) + 1,
-    sinkIdentity,
+    ...standing,
     nextSinkIdentity: null,
-    needsReconcile: job.sink.ownership !== 'shared' && (mayHold || movement === 'generation'),
+    needsReconcile: orphans && (!ownership || (ownership === 'exclusive' && mayClear)),
     needsBootstrap: true,
-    needsVerify: false,
+    needsVerify:
+      orphans && ownership === 'exclusive' && !mayClear && job.connector.mode === 'stream',
     startedEmpty: !mayHold,
     suspect: mayHold && (state?.suspect ?? false),
     retired: false,
@@ -122,36 +94,37 @@ async function startPass(
     if (state) await change(tx, job, state, next);
     else if (!(await insertTarget(tx, id, next))) throw leaseLost();
     const of = keyOf(job, target);
+    if (movement === 'ids') await clearQueue(tx, of);
     if (!mayHold) await forgetDocuments(tx, id, target.name);
     else if (mode === 'stream' || !isDeepStrictEqual(state?.target.ids, target.ids)) {
       await deleteLedger(tx, of);
       await clearAllDeadLetters(tx, id, target.name);
     } else await markAllDirty(tx, of);
     const notice = noticeOfPass(job, target, movement, mayHold);
-    if (!notice) return;
-    await updateConnector(tx, id, { notice: { ...notice, attention: false } });
-    job.log.warn({ target: target.name }, notice.message);
+    if (notice) await announce(tx, job, target, notice);
   });
 }
 
 async function planRepair(job: Job, sighting: Sighting): Promise<void> {
-  const { target, state, sinkIdentity, movement } = sighting;
+  const { target, state, standing, movement } = sighting;
   const streams = job.connector.mode === 'stream';
   if (movement === null) {
+    if (!state || isDeepStrictEqual({ ...state, ...standing }, { ...state })) return;
     // A rebuild that was cut off behind its swap leaves this undone.
-    if (!state || state.sinkIdentity === sinkIdentity) return;
-    return fenced(job, (tx) => change(tx, job, state, { sinkIdentity, nextSinkIdentity: null }));
+    const swapped = state.sinkIdentity !== standing.sinkIdentity && { nextSinkIdentity: null };
+    return fenced(job, (tx) => change(tx, job, state, { ...standing, ...swapped }));
   }
-  const slight = movement === 'layout' || (movement === 'fingerprint' && !streams);
+  const sameShape = state?.target.fingerprint === target.fingerprint;
+  const slight =
+    movement === 'layout' ||
+    (streams ? movement === 'history' && sameShape : movement === 'fingerprint');
   if (!state || !slight) return startPass(job, sighting);
-  await fenced(job, async (tx) => {
-    await change(
-      tx,
-      job,
-      state,
-      streams ? { target, needsVerify: true } : { target, needsBootstrap: true },
-    );
+  const { sinkHistory, coverage } = standing;
+  const need = streams ? { needsVerify: true } : { needsBootstrap: true };
+  await fencedConnector(job, async (tx) => {
+    await change(tx, job, state, { target, sinkHistory, coverage, ...need });
     if (movement === 'fingerprint') await forgetVersions(tx, keyOf(job, target));
+    if (movement === 'history') await announce(tx, job, target, wentBack(target));
   });
 }
 
@@ -164,29 +137,25 @@ async function retireTarget(job: Job, state: TargetState): Promise<void> {
   });
 }
 
-/** Prepares the sink, and records what each target needs in order to equal its source again. */
+/**
+ * Prepares the sink, and records what each target needs in order to equal its source again. Gives
+ * the targets that can be worked on.
+ */
 export async function survey(job: Job): Promise<TargetState[]> {
-  const targets = await resolveTargets(job);
+  const offer = await offerOf(job);
+  const { targets, faults } = offer;
+  const [fault] = faults.values();
+  if (fault && targets.length === 0) throw errorOf(fault);
+
+  const offered = new Set(targets.map(({ name }) => name));
+  const waiting: Target[] = [];
   for (const state of await listTargets(job.store, job.connector.id)) {
-    if (!state.retired && !targets.some(({ name }) => name === state.name)) {
-      await retireTarget(job, state);
-    }
+    if (state.retired || offered.has(state.name)) continue;
+    if (faults.has(state.name)) waiting.push(state.target);
+    else await retireTarget(job, state);
   }
-  await job.sink.prepare(targets);
-  for (const sighting of await sight(job, targets)) await planRepair(job, sighting);
-  return (await listTargets(job.store, job.connector.id)).filter((state) => !state.retired);
-}
-
-export interface Surveyed {
-  target: Target;
-  state: TargetState;
-}
-
-/** The surveyed targets, all or the named ones, as the source describes them now. */
-export async function surveyedTargets(job: Job, names?: string[]): Promise<Surveyed[]> {
-  const states = await listTargets(job.store, job.connector.id);
-  return (await resolveTargets(job)).flatMap((target) => {
-    const state = states.find(({ name, retired }) => name === target.name && !retired);
-    return state && (names?.includes(target.name) ?? true) ? [{ target, state }] : [];
-  });
+  await job.sink.prepare([...targets, ...waiting]);
+  for (const sighting of await sight(job, offer)) await planRepair(job, sighting);
+  await recordFaults(job, offer);
+  return activeTargets(job.store, job.connector.id);
 }

@@ -51,7 +51,7 @@ test('a row has one key on every path, whatever its type and the defaults of the
   expect((await copy.catchUp()).keys).toEqual(expected);
 
   for (const target of copy.targets) {
-    const ranged = await readWhole(copy.changes, target);
+    const ranged = await readWhole(copy.source, target);
     expect({
       listed: await listedKeys(copy.source, target),
       ranged: ranged.map(({ key }) => key),

@@ -1,5 +1,5 @@
 import { eventually } from '../../support/eventually';
-import { startPrivatePostgres, type PrivatePostgres } from '../../support/private-postgres';
+import { type PrivatePostgres, startPrivatePostgres } from '../../support/private-postgres';
 import { allFindings, listedKeys, mirror, statementsOf, useBench } from './harness';
 
 let server: PrivatePostgres;
@@ -118,7 +118,7 @@ test('unlimited retention is warned of, and a slot beyond the limit is lost and 
   });
   await configure('max_slot_wal_keep_size', '-1');
   await expect(changes.follow(copy.start)).rejects.toMatchObject({ code: 'CURSOR_LOST' });
-  expect(await changes.create()).toBeGreaterThan(copy.start);
+  expect(changes.compare(await changes.create(), copy.start)).toBeGreaterThan(0);
 });
 
 test('without logical wal_level or a free slot, streaming is refused and scanning works', async () => {

@@ -1,16 +1,20 @@
-import { formatTableName, parseTableName, type EmbedConfig, type TableConfig } from '../config';
-import {
-  describeTables,
-  keyColumnsOf,
-  uniqueIndexWithin,
-  type Column,
-  type Table,
-} from './catalog';
+import { KeelsyncError } from '../../../model/errors';
+import { sizeBytes } from '../../../settings/shapes';
+import { type EmbedConfig, formatTableName, parseTableName, type TableConfig } from '../config';
 import type { Session } from '../database';
 import { configError } from '../errors';
-import { columnOf, matchesMany, resolveJoin, type Pair } from './joins';
+import {
+  type Column,
+  describeTables,
+  keyColumnsOf,
+  type Table,
+  uniqueIndexWithin,
+} from './catalog';
+import { looksLikeCredential } from './credentials';
+import { columnOf, matchesMany, type Pair, resolveJoin } from './joins';
 
 const MAX_FIELD_BYTES = 63;
+const DEFAULT_MAX_SIZE = sizeBytes('20MB');
 
 /** The rows of a table that count. */
 export interface Rows {
@@ -26,7 +30,8 @@ export interface Step extends Rows {
 /** What becomes one JSON object. */
 export interface Shape extends Rows {
   columns: Column[];
-  allColumns: boolean;
+  /** Left out because they look like credentials and the config does not name them. */
+  withheld: Column[];
   embeds: Embed[];
 }
 
@@ -42,6 +47,8 @@ export interface Embed extends Shape {
 /** A table's config, resolved against the catalog. */
 export interface Plan extends Shape {
   config: TableConfig;
+  /** The most bytes that a document may have. */
+  maxSize: number;
   key: Column[];
   /** The columns of a unique index that lets us page by key; null if nothing vouches for the key. */
   indexOrder: Column[] | null;
@@ -111,7 +118,10 @@ function planShape(
   config: Pick<TableConfig, 'columns' | 'where' | 'embed'>,
   place: string,
 ): Shape {
-  const columns = config.columns?.map((name) => columnOf(table, name)) ?? table.columns;
+  const withheld = config.columns ? [] : table.columns.filter(looksLikeCredential);
+  const columns =
+    config.columns?.map((name) => columnOf(table, name)) ??
+    table.columns.filter((column) => !withheld.includes(column));
   // Sorted, because a stored config need not keep its order, and the order decides the hash.
   const entries = Object.entries(config.embed ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   const embeds = entries.map(([field, embed]) => {
@@ -132,7 +142,7 @@ function planShape(
     }
     return planEmbed(tables, table, field, embed, inner);
   });
-  return { table, where: config.where, columns, allColumns: !config.columns, embeds };
+  return { table, where: config.where, columns, withheld, embeds };
 }
 
 function keyOf(table: Table, config: TableConfig): Column[] {
@@ -160,7 +170,7 @@ function planTable(tables: Map<string, Table>, config: TableConfig): Plan {
   }
   const index = key.every(({ notNull }) => notNull) ? uniqueIndexWithin(table, key) : undefined;
   const indexOrder = index?.columns.map((name) => columnOf(table, name as string)) ?? null;
-  return { ...shape, config, key, indexOrder };
+  return { ...shape, config, maxSize: config.maxSize ?? DEFAULT_MAX_SIZE, key, indexOrder };
 }
 
 export function refuseRepeats(configs: TableConfig[]): void {
@@ -175,12 +185,30 @@ export function refuseRepeats(configs: TableConfig[]): void {
   }
 }
 
-export async function loadPlans(db: Session, configs: TableConfig[]): Promise<Plan[]> {
+/** The plan of each table, or the error in its config. */
+export async function tryPlans(
+  db: Session,
+  configs: TableConfig[],
+): Promise<(Plan | KeelsyncError)[]> {
   refuseRepeats(configs);
   const names = configs.map(({ name }) => name);
   const embedded = configs.flatMap(({ embed }) => embeddedNames(embed)).map(canonical);
   const tables = await describeTables(db, [...names, ...embedded]);
-  return configs.map((config) => planTable(tables, config));
+  return configs.map((config) => {
+    try {
+      return planTable(tables, config);
+    } catch (error) {
+      if (error instanceof KeelsyncError) return error;
+      throw error;
+    }
+  });
+}
+
+export async function loadPlans(db: Session, configs: TableConfig[]): Promise<Plan[]> {
+  return (await tryPlans(db, configs)).map((plan) => {
+    if (plan instanceof KeelsyncError) throw plan;
+    return plan;
+  });
 }
 
 /** For every joined table, the steps that lead to it from the shape's own table. */

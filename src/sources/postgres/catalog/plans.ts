@@ -1,16 +1,25 @@
-import type { TableConfig } from '../config';
-import { blameOf, KeelsyncError, messageOf } from '../../../model/errors';
+import { blameOf, faultOf, KeelsyncError, messageOf, problemOf } from '../../../model/errors';
 import type { Target } from '../../../model/target';
+import type { TableConfig } from '../config';
 import type { Database } from '../database';
-import { configError, isDataError, isStatementError, schemaChanged } from '../errors';
-import { loadPlans, type Plan } from './plan';
+import {
+  isLockTimeout,
+  isRowError,
+  isStatementError,
+  schemaChanged,
+  sqlState,
+  tableFault,
+  tableLocked,
+} from '../errors';
+import { loadPlans, type Plan, tryPlans } from './plan';
 import { targetOf } from './target';
 
 /** The plans that reads go by. Only `refresh` replaces them, so they match the last `targets()`. */
 export interface Plans {
-  /** As the catalog is now, leaving the ones in use alone. */
+  /** As the catalog is now, leaving the ones in use alone. A table without a plan is left out, unless all are. */
   load(): Promise<Plan[]>;
-  refresh(): Promise<Plan[]>;
+  /** Every table's target, of which those without a plan carry their fault. */
+  refresh(): Promise<Target[]>;
   of(target: Target): Promise<Plan>;
   /** Runs a read, and tells a schema that moved from a config that is wrong. */
   reading<T>(target: Target, read: (plan: Plan) => Promise<T>): Promise<T>;
@@ -28,27 +37,56 @@ export async function isOutdated(db: Database, plan: Plan): Promise<boolean> {
 
 /** What to throw for a failed statement that was built from `plan`. */
 export async function explainFailure(db: Database, plan: Plan, error: unknown): Promise<unknown> {
-  if (!isStatementError(error) && !isDataError(error)) return error;
   const { name } = plan.table;
-  if (await isOutdated(db, plan)) return schemaChanged(name, (error as Error).cause);
-  const message = `${name} cannot be read: ${messageOf((error as Error).cause)}`;
+  const { cause } = error as Error;
+  if (isLockTimeout(error)) return tableLocked(name, cause);
+  const denied = sqlState(error) === '42501';
+  if (!denied && !isStatementError(error) && !isRowError(error)) return error;
+  if (await isOutdated(db, plan)) return schemaChanged(name, cause);
+  const message = `${name} cannot be read: ${messageOf(cause)}`;
+  if (denied) return tableFault('operator', { ...problemOf(error), message });
   if (isStatementError(error)) {
-    return configError('QUERY_INVALID', message, 'Correct its where, key, on or orderBy.');
+    const remedy = 'Correct its where, key, on or orderBy.';
+    return tableFault('config', { code: 'QUERY_INVALID', message, remedy });
   }
-  return new KeelsyncError('operator', {
+  return tableFault('operator', {
     code: 'ROW_UNREADABLE',
     message,
-    remedy: "Correct the row, or make the table's where or the view's query accept it.",
+    remedy: "Correct the rows, or make the table's where or the view's query accept them.",
   });
 }
 
 export function openPlans(db: Database, configs: TableConfig[]): Plans {
-  let current: Plan[] | undefined;
-  const load = (): Promise<Plan[]> => loadPlans(db, configs);
-  const refresh = async (): Promise<Plan[]> => (current = await load());
+  let current: Map<string, Plan> | undefined;
+  const isPlan = (plan: Plan | KeelsyncError): plan is Plan => !(plan instanceof KeelsyncError);
+
+  async function attempt(): Promise<(Plan | KeelsyncError)[]> {
+    const tried = await tryPlans(db, configs);
+    if (tried[0] instanceof KeelsyncError && !tried.some(isPlan)) throw tried[0];
+    return tried;
+  }
+
+  const load = async (): Promise<Plan[]> => (await attempt()).filter(isPlan);
+
+  async function refresh(): Promise<Target[]> {
+    const tried = await attempt();
+    current = new Map(tried.filter(isPlan).map((plan) => [plan.table.name, plan]));
+    return tried.map((plan, at) => {
+      if (isPlan(plan)) return targetOf(plan);
+      const { name } = configs[at] as TableConfig;
+      return {
+        name,
+        ids: { prefix: name, parts: 1 },
+        fingerprint: '',
+        fields: {},
+        fault: faultOf(plan),
+      };
+    });
+  }
 
   async function of(target: Target): Promise<Plan> {
-    const plan = (current ?? (await refresh())).find(({ table }) => table.name === target.name);
+    if (!current) await refresh();
+    const plan = current?.get(target.name);
     if (plan?.key.length !== target.ids.parts) throw schemaChanged(target.name);
     return plan;
   }

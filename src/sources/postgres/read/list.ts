@@ -1,12 +1,15 @@
-import { RANGE_SHIFT, type Digest } from '../../../model/digest';
+import { type Digest, RANGE_SHIFT } from '../../../model/digest';
 import type { ListedItem, ListOptions, ListPage } from '../../../model/source';
 import type { Key } from '../../../model/target';
-import { heldPages, type Database, type Statement } from '../database';
 import type { Plan } from '../catalog/plan';
+import type { Database, Statement } from '../database';
+import { isRowError } from '../errors';
 import { badKey, selectPage } from './read';
+import { sift, withoutWheres } from './sift';
+import { spooledPages } from './spool';
 import {
   bucketSql,
-  DOCUMENT,
+  documentSql,
   documentsSql,
   keySql,
   low32,
@@ -20,38 +23,85 @@ import {
 
 const PAGE_SIZE = 5000;
 
-type ListedRow = [key: Key | null, version: string, hash: number, size: number];
+type ListedRow = [key: Key | null, bucket?: number, version?: string, hash?: number, size?: number];
 
 const rangeOf = (plan: Plan): string => `(${bucketSql(keySql(plan))} >> ${RANGE_SHIFT})`;
+
+function listedSql(plan: Plan, versions: boolean, rest: string): string {
+  const head = `SELECT key, ${bucketSql('key')}::float8`;
+  if (!versions) {
+    return `${head} FROM (SELECT ${keySql(plan)} AS key FROM ${rowsSql(plan, 0)} ${rest} OFFSET 0) r`;
+  }
+  const version = versionSql('key', 'doc');
+  return `${head}, ${version}, ${low32(version)}::float8, octet_length(doc) FROM (
+    SELECT ${keySql(plan)} AS key, ${documentSql(plan)} AS doc FROM ${documentsSql(plan)} ${rest} OFFSET 0) r`;
+}
 
 function listing(plan: Plan, options: ListOptions, limit: number | null): Statement {
   return statement((bind) => {
     const conditions = [rangeSql(plan, { after: options.after ?? null, until: null }, bind)];
     if (options.ranges) conditions.push(`${rangeOf(plan)} = ANY(${bind(options.ranges)}::int8[])`);
     const order = limit === null ? `ORDER BY ${orderSql(plan)}` : pageSql(plan, limit, bind);
-    const rest = `WHERE ${conditions.join(' AND ')} ${order}`;
-    if (!options.versions) return `SELECT ${keySql(plan)} AS key FROM ${rowsSql(plan, 0)} ${rest}`;
-    const version = versionSql('key', 'doc');
-    return `SELECT key, ${version}, ${low32(version)}::float8, octet_length(doc) FROM (
-      SELECT ${keySql(plan)} AS key, ${DOCUMENT} AS doc FROM ${documentsSql(plan)} ${rest} OFFSET 0) r`;
+    return listedSql(plan, options.versions, `WHERE ${conditions.join(' AND ')} ${order}`);
   });
 }
 
-/** One short statement for each page. */
-async function* indexPages(
+async function* plainPages(
   db: Database,
   plan: Plan,
   options: ListOptions,
 ): AsyncGenerator<ListedRow[]> {
+  // Without an index to page by, or with a filter on buckets, each page could scan the whole table.
+  if (!plan.indexOrder || options.ranges) {
+    return yield* spooledPages<ListedRow>(db, listing(plan, options, null), PAGE_SIZE);
+  }
   for (let after = options.after; ;) {
-    const rows = await selectPage<ListedRow>(
-      db,
-      plan,
-      listing(plan, { ...options, after }, PAGE_SIZE),
-    );
+    const page = listing(plan, { ...options, after }, PAGE_SIZE);
+    const rows = await selectPage<ListedRow>(db, plan, page);
     if (rows.length > 0) yield rows;
     if (rows.length < PAGE_SIZE) return;
     after = rows.at(-1)?.[0] as Key;
+  }
+}
+
+/** A row that cannot be read is listed without a version: it may exist, and a read will say more. */
+async function* siftedPages(
+  db: Database,
+  plan: Plan,
+  options: ListOptions,
+): AsyncGenerator<ListedRow[]> {
+  for await (const bare of plainPages(db, withoutWheres(plan), { ...options, versions: false })) {
+    const keys = bare.map(([key]) => key).filter((key) => key !== null);
+    if (keys.length < bare.length) throw badKey(plan, null);
+    const { rows, faulty } = await sift<ListedRow>(db, plan, keys, (from, among) =>
+      listedSql(from, options.versions, `WHERE ${among}`),
+    );
+    const listed = new Map(rows.map((row) => [row[0], row]));
+    if (listed.size < rows.length) {
+      throw badKey(plan, rows.find((row) => listed.get(row[0]) !== row)?.[0] ?? null);
+    }
+    const page = bare.flatMap((row) => {
+      const kept = faulty.has(row[0] as Key) ? row : listed.get(row[0]);
+      return kept ? [kept] : [];
+    });
+    if (page.length > 0) yield page;
+  }
+}
+
+async function* pagesOf(
+  db: Database,
+  plan: Plan,
+  options: ListOptions,
+): AsyncGenerator<ListedRow[]> {
+  let { after } = options;
+  try {
+    for await (const rows of plainPages(db, plan, options)) {
+      yield rows;
+      after = rows.at(-1)?.[0] as Key;
+    }
+  } catch (error) {
+    if (!isRowError(error)) throw error;
+    yield* siftedPages(db, plan, { ...options, after });
   }
 }
 
@@ -60,24 +110,19 @@ export async function* listKeys(
   plan: Plan,
   options: ListOptions,
 ): AsyncGenerator<ListPage> {
-  // Without an index to page by, or with a filter on buckets, each page could scan the whole table.
-  const pages =
-    plan.indexOrder && !options.ranges
-      ? indexPages(db, plan, options)
-      : heldPages<ListedRow>(db, listing(plan, options, null), PAGE_SIZE);
   let last: Key | undefined;
-  for await (const rows of pages) {
-    const items = rows.map(([key, version, hash, size]): ListedItem => {
+  for await (const rows of pagesOf(db, plan, options)) {
+    const items = rows.map(([key, , version, hash, size]): ListedItem => {
       if (key === null || key === last) throw badKey(plan, key);
       last = key;
-      return options.versions ? { key, version, hash, size } : { key };
+      return version === undefined ? { key } : { key, version, hash, size };
     });
     // Resuming behind a key that no index vouches for would hide a duplicate or a null.
     yield plan.indexOrder ? { items, cursor: last } : { items };
   }
 }
 
-export function digestsOf(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
+function summedDigests(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
   const key = keySql(plan);
   // Without OFFSET the planner expects as many groups as there are keys, and sorts them all.
   // Doubles add faster than Postgres's exact sums, and are as exact below 2^53, as in the index.
@@ -85,7 +130,34 @@ export function digestsOf(db: Database, plan: Plan, hashes: boolean): Promise<Di
     SELECT (bucket >> ${RANGE_SHIFT})::int4 AS range, count(*)::float8 AS count,
       sum(bucket::float8) AS "bucketSum", sum(hash::float8) AS "hashSum"
     FROM (
-      SELECT ${bucketSql(key)} AS bucket, ${hashes ? low32(versionSql(key, DOCUMENT)) : '0'} AS hash
+      SELECT ${bucketSql(key)} AS bucket, ${hashes ? low32(versionSql(key, documentSql(plan))) : '0'} AS hash
       FROM ${hashes ? documentsSql(plan) : rowsSql(plan, 0)} OFFSET 0) marks
     GROUP BY 1 ORDER BY 1`);
+}
+
+/** The same sums, from a listing that steps around the rows that cannot be read. */
+async function listedDigests(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
+  const digests = new Map<number, Digest>();
+  for await (const rows of siftedPages(db, plan, { versions: hashes })) {
+    for (const [, bucket = 0, , hash = 0] of rows) {
+      const range = bucket >>> RANGE_SHIFT;
+      const { count = 0, bucketSum = 0, hashSum = 0 } = digests.get(range) ?? {};
+      digests.set(range, {
+        range,
+        count: count + 1,
+        bucketSum: bucketSum + bucket,
+        hashSum: hashSum + hash,
+      });
+    }
+  }
+  return [...digests.values()].sort((a, b) => a.range - b.range);
+}
+
+export async function digestsOf(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
+  try {
+    return await summedDigests(db, plan, hashes);
+  } catch (error) {
+    if (!isRowError(error)) throw error;
+    return listedDigests(db, plan, hashes);
+  }
 }

@@ -1,34 +1,33 @@
-import { KeelsyncError } from '../../../model/errors';
-import type { KeyRange, ReadResult, RecordContent } from '../../../model/source';
+import type { KeelsyncError } from '../../../model/errors';
+import type { KeyRange, RangeItem, ReadResult } from '../../../model/source';
 import type { Key } from '../../../model/target';
-import type { Database, Statement } from '../database';
-import { isDataError, schemaChanged } from '../errors';
 import type { Plan } from '../catalog/plan';
-import { isOutdated } from '../catalog/plans';
+import type { Database, Statement } from '../database';
+import { isRowError, tableFault } from '../errors';
+import { sift, withoutWheres } from './sift';
 import {
-  amongSql,
   bucketSql,
-  columnList,
-  DOCUMENT,
+  documentSql,
   documentsSql,
   keySql,
   low32,
+  OVERSIZED,
   pageSql,
   rangeSql,
+  rowsSql,
   statement,
-  valuesSql,
   versionSql,
 } from './sql';
 
-export const PAGE_BYTES = 8 * 2 ** 20;
+/** An answer ends with the first document that reaches this. */
+const PAGE_BYTES = 8 * 2 ** 20;
 
-type DocumentRow = [key: Key, json: string, bucket: number, hash: number, version: string];
-
-const MARKS = `${bucketSql('key')}::float8, ${low32(versionSql('key', 'doc'))}::float8`;
+/** `json` is null for a row that no longer fitted into the answer. */
+type DocumentRow = [key: Key, json: string | null, bucket: number, hash: number, version: string];
 
 export function badKey(plan: Plan, key: Key | null): KeelsyncError {
   const { name } = plan.table;
-  return new KeelsyncError('operator', {
+  return tableFault('operator', {
     code: key === null ? 'KEY_NULL' : 'KEY_DUPLICATE',
     message:
       key === null
@@ -38,79 +37,56 @@ export function badKey(plan: Plan, key: Key | null): KeelsyncError {
   });
 }
 
-function contentOf([, text, bucket, hash]: DocumentRow): RecordContent {
+/** The documents of the rows that `rest` selects. OFFSET keeps each from being rendered twice. */
+function boundedSql(plan: Plan, rest: string): string {
+  return `SELECT key, doc, ${bucketSql('key')}::float8, ${low32(versionSql('key', 'doc'))}::float8, ${versionSql('key', 'doc')} FROM (
+    SELECT key, CASE WHEN sum(octet_length(doc)) OVER (ROWS UNBOUNDED PRECEDING) - octet_length(doc) < ${PAGE_BYTES} THEN doc END AS doc FROM (
+      SELECT key, CASE WHEN octet_length(doc) > ${plan.maxSize} THEN '${OVERSIZED}' ELSE doc END AS doc FROM (
+        SELECT ${keySql(plan)} AS key, ${documentSql(plan)} AS doc FROM ${documentsSql(plan)} ${rest} OFFSET 0) rendered
+    ) capped) bounded`;
+}
+
+function itemOf(plan: Plan, [key, text, bucket, hash, version]: DocumentRow): RangeItem | null {
+  if (text === null) return null;
+  if (text === OVERSIZED) {
+    const reason = `its document is larger than source.maxSize (${plan.maxSize} bytes); leave the large column out with columns, or raise the limit`;
+    return { key, status: 'failed', reason };
+  }
   // A json column keeps its line breaks, which in valid JSON can only be white space.
   const json = text.includes('\n') || text.includes('\r') ? text.replace(/[\r\n]/g, ' ') : text;
-  return { type: 'record', json, marks: { bucket, hash } };
+  const content = { type: 'record' as const, json, marks: { bucket, hash } };
+  return { key, status: 'found', content, version };
 }
 
-/** Null for text that is not a key of this many parts. */
-function parseKey(key: Key, count: number): string[] | null {
-  if (count === 1) return [key];
-  try {
-    const parts: unknown = JSON.parse(key);
-    const fits = Array.isArray(parts) && parts.length === count;
-    return fits && parts.every((part) => typeof part === 'string') ? parts : null;
-  } catch {
-    return null;
-  }
-}
+/** How many rows fitted the last answer, so that large ones are not rendered only to be cut off. */
+const fitted = new WeakMap<Plan, number>();
 
-/** The tuples that the key's types accept, found by halving. */
-async function castable(db: Database, plan: Plan, tuples: string[][]): Promise<string[][]> {
-  try {
-    await db.tuples(
-      statement((bind) => {
-        const { from, parts } = valuesSql(plan.key, tuples, bind);
-        return `SELECT ${parts.map((part) => `count(${part})`).join(', ')} FROM ${from}`;
-      }),
-    );
-    return tuples;
-  } catch (error) {
-    if (!isDataError(error)) throw error;
-    if (tuples.length === 1) return [];
-    const half = tuples.length >> 1;
-    const left = await castable(db, plan, tuples.slice(0, half));
-    return [...left, ...(await castable(db, plan, tuples.slice(half)))];
-  }
-}
+const worthAsking = (plan: Plan, limit: number): number =>
+  Math.min(limit, 2 * (fitted.get(plan) ?? limit));
 
-async function selectByKey(db: Database, plan: Plan, tuples: string[][]): Promise<DocumentRow[]> {
-  // OFFSET keeps the planner from rendering the document again for each use of it.
-  const select = (wanted: string[][]): Promise<DocumentRow[]> =>
-    db.tuples(
-      statement(
-        (bind) => `SELECT key, doc, ${MARKS}, ${versionSql('key', 'doc')} FROM (
-          SELECT ${keySql(plan)} AS key, ${DOCUMENT} AS doc FROM ${documentsSql(plan)}
-          WHERE ${amongSql(columnList(0, plan.key), plan.key, wanted, bind)} OFFSET 0) r`,
-      ),
-    );
-  try {
-    return await select(tuples);
-  } catch (error) {
-    if (!isDataError(error)) throw error;
-    const possible = await castable(db, plan, tuples);
-    // A key that the old type refuses may be a live row under the new one.
-    if (await isOutdated(db, plan)) throw schemaChanged(plan.table.name);
-    return select(possible);
-  }
+function learnSizes(plan: Plan, rows: DocumentRow[]): void {
+  const sent = rows.flatMap(([, json]) => (json === null ? [] : [json.length]));
+  const characters = sent.reduce((sum, length) => sum + length, 0);
+  if (characters > 0) fitted.set(plan, Math.ceil((sent.length * PAGE_BYTES) / characters));
 }
 
 /** A row answers only for its own spelling: `007` is gone although 7 exists. */
 export async function readKeys(db: Database, plan: Plan, keys: Key[]): Promise<ReadResult[]> {
-  const tuples = keys
-    .map((key) => parseKey(key, plan.key.length))
-    .filter((parts) => parts !== null);
-  const rows = new Map<Key, DocumentRow>();
-  for (const row of tuples.length > 0 ? await selectByKey(db, plan, tuples) : []) {
-    if (rows.has(row[0])) throw badKey(plan, row[0]);
-    rows.set(row[0], row);
+  const asked = worthAsking(plan, keys.length);
+  const { rows, faulty } = await sift<DocumentRow>(db, plan, keys.slice(0, asked), (from, among) =>
+    boundedSql(from, `WHERE ${among}`),
+  );
+  learnSizes(plan, rows);
+  const found = new Map<Key, DocumentRow>();
+  for (const row of rows) {
+    if (found.has(row[0])) throw badKey(plan, row[0]);
+    found.set(row[0], row);
   }
-  return keys.map((key) => {
-    const row = rows.get(key);
-    return row
-      ? { key, status: 'found', content: contentOf(row), version: row[4] }
-      : { key, status: 'gone' };
+  return keys.map((key, at): ReadResult => {
+    const [row, reason] = [found.get(key), faulty.get(key)];
+    if (row) return itemOf(plan, row) ?? { key, status: 'postponed' };
+    if (reason !== undefined) return { key, status: 'failed', reason };
+    return { key, status: at < asked ? 'gone' : 'postponed' };
   });
 }
 
@@ -129,32 +105,56 @@ export function selectPage<Row extends unknown[]>(
   });
 }
 
-/** How many rows fitted the last page, so that large ones are not rendered only to be cut off. */
-const fitted = new WeakMap<Plan, number>();
+/** The first keys of a range, whether or not their rows meet the `where`. */
+async function bareKeys(db: Database, plan: Plan, range: KeyRange, limit: number): Promise<Key[]> {
+  const from = rowsSql(withoutWheres(plan), 0);
+  const rows = await db.tuples<[Key]>(
+    statement(
+      (bind) =>
+        `SELECT ${keySql(plan)} FROM ${from} WHERE ${rangeSql(plan, range, bind)} ${pageSql(plan, limit, bind)}`,
+    ),
+  );
+  return rows.map(([key]) => key);
+}
+
+/** The start of a range in which some row makes the statement fail. */
+async function readAround(
+  db: Database,
+  plan: Plan,
+  range: KeyRange,
+  limit: number,
+): Promise<RangeItem[]> {
+  for (let { after } = range; ;) {
+    const keys = await bareKeys(db, plan, { ...range, after }, limit);
+    if (keys.length === 0) return [];
+    const items: RangeItem[] = [];
+    let answers = await readKeys(db, plan, keys);
+    if (answers[0]?.status === 'postponed') answers = await readKeys(db, plan, keys.slice(0, 1));
+    for (const answer of answers) {
+      if (answer.status === 'postponed') break;
+      after = answer.key;
+      if (answer.status !== 'gone') items.push(answer as RangeItem);
+    }
+    if (items.length > 0) return items;
+  }
+}
 
 export async function readRange(
   db: Database,
   plan: Plan,
   range: KeyRange,
   limit: number,
-): Promise<{ key: Key; content: RecordContent }[]> {
-  const asked = Math.min(limit, 2 * (fitted.get(plan) ?? limit));
-  const rows = await selectPage<DocumentRow>(
-    db,
-    plan,
-    statement(
-      (bind) => `SELECT key, doc, ${MARKS} FROM (
-        SELECT key, doc, sum(octet_length(doc)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes FROM (
-          SELECT ${keySql(plan)} AS key, ${DOCUMENT} AS doc FROM ${documentsSql(plan)}
-          WHERE ${rangeSql(plan, range, bind)} ${pageSql(plan, asked, bind)}) r
-      ) w WHERE bytes - octet_length(doc) < ${PAGE_BYTES}`,
-    ),
+): Promise<RangeItem[]> {
+  const asked = worthAsking(plan, limit);
+  const page = statement((bind) =>
+    boundedSql(plan, `WHERE ${rangeSql(plan, range, bind)} ${pageSql(plan, asked, bind)}`),
   );
-  let characters = 0;
-  const page = rows.map((row) => {
-    characters += row[1].length;
-    return { key: row[0], content: contentOf(row) };
-  });
-  if (characters > 0) fitted.set(plan, Math.ceil((rows.length * PAGE_BYTES) / characters));
-  return page;
+  try {
+    const rows = await selectPage<DocumentRow>(db, plan, page);
+    learnSizes(plan, rows);
+    return rows.map((row) => itemOf(plan, row)).filter((item) => item !== null);
+  } catch (error) {
+    if (!isRowError(error)) throw error;
+    return readAround(db, plan, range, asked);
+  }
 }

@@ -1,23 +1,11 @@
 import type { KeyRange } from '../../../model/source';
 import type { Key } from '../../../model/target';
 import { membersOf } from '../catalog/catalog';
-import type { Database } from '../database';
-import { isDataError, isStatementError } from '../errors';
 import type { Plan } from '../catalog/plan';
-import {
-  amongSql,
-  columnList,
-  DOCUMENT,
-  documentsSql,
-  keySql,
-  orderSql,
-  partsOf,
-  rowsSql,
-  statement,
-} from './sql';
+import type { Database } from '../database';
+import { keySql, orderSql, rowsSql } from './sql';
 
 const SAMPLE_PAGES = 1000;
-const SAMPLE_KEYS = 16;
 
 /** Goes by the size on disk, because a table that was just loaded has no statistics yet. */
 async function sampleOf(db: Database, plan: Plan): Promise<{ from: string; share: number }> {
@@ -50,23 +38,4 @@ export async function splitKeys(db: Database, plan: Plan, count: number): Promis
   });
   const bounds = rows.map(([key]) => key);
   return [null, ...bounds].map((after, place) => ({ after, until: bounds[place] ?? null }));
-}
-
-/** The average size of these keys' documents, judged by a few. A missing row counts as empty. */
-export async function documentBytes(db: Database, plan: Plan, keys: Key[]): Promise<number> {
-  const step = Math.ceil(keys.length / SAMPLE_KEYS);
-  try {
-    const tuples = keys.filter((_key, at) => at % step === 0).map((key) => partsOf(plan, key));
-    const [row] = await db.tuples<[number | null]>(
-      statement(
-        (bind) => `SELECT sum(octet_length(${DOCUMENT}))::float8 FROM ${documentsSql(plan)}
-          WHERE ${amongSql(columnList(0, plan.key), plan.key, tuples, bind)}`,
-      ),
-    );
-    return (row?.[0] ?? 0) / tuples.length;
-  } catch (error) {
-    // The schema has moved or a row is at fault, which the read of these keys will report.
-    if (isDataError(error) || isStatementError(error)) return 0;
-    throw error;
-  }
 }

@@ -31,13 +31,16 @@ export function rowsSql({ table, where }: Rows, depth: number, sample = ''): str
   if (where === undefined) return `${relation} t${depth} ${sample}`;
   const granted = table.columns.filter((c) => c.readable).map((c) => escapeIdentifier(c.name));
   const columns = table.readable ? '*' : granted.join(', ');
-  return `(SELECT ${columns} FROM ${relation} ${sample} WHERE (${where}\n)) t${depth}`;
+  return `LATERAL (SELECT ${columns} FROM ${relation} ${sample} WHERE (${where}\n)) t${depth}`;
 }
 
 /** Joins the step at `depth` to the table before it. */
-export function joinSql(step: Step, depth: number): string {
+export function joinSql(step: Step, depth: number, alias = `t${depth}`): string {
   return step.pairs
-    .map(({ outer, inner }) => `${columnSql(depth, inner)} = ${columnSql(depth - 1, outer)}`)
+    .map(
+      ({ outer, inner }) =>
+        `${alias}.${escapeIdentifier(inner.name)} = ${columnSql(depth - 1, outer)}`,
+    )
     .join(' AND ');
 }
 
@@ -65,21 +68,43 @@ function embedSql(embed: Embed, outer: number): string {
   return embed.many ? `array_to_json(ARRAY(${select}))` : `(${select} LIMIT 1)`;
 }
 
-/** With `*`, a reader that has not yet noticed a new column still writes it. */
+/** Never `*`: a column that is added later may hold credentials. */
 function shapeSql(shape: Shape, depth: number): string {
   const fields = [
-    shape.allColumns ? `t${depth}.*` : columnList(depth, shape.columns),
+    ...shape.columns.map((column) => columnSql(depth, column)),
     ...shape.embeds.map((embed) => `${embedSql(embed, depth)} AS ${escapeIdentifier(embed.field)}`),
   ];
   return `LATERAL (SELECT ${fields.join(', ')}) d${depth}`;
 }
 
-/** What to select FROM, so that `DOCUMENT` and `keySql` can be used. */
+/** What to select FROM, so that `documentSql` and `keySql` can be used. */
 export function documentsSql(plan: Plan): string {
   return `${rowsSql(plan, 0)}, ${shapeSql(plan, 0)}`;
 }
 
-export const DOCUMENT = 'row_to_json(d0.*)::text';
+/** Stands for a document that is too large. No JSON text is spelled like it. */
+export const OVERSIZED = '!';
+
+/** The least that a value adds to a document, found without fetching or unpacking it. */
+function sizeSql(column: Column): string[] {
+  const value = columnSql(0, column);
+  const { name, builtin } = column.type;
+  if (builtin && name === 'bytea') return [`2 * coalesce(octet_length(${value}), 0)::int8`];
+  if (builtin && ['text', 'varchar'].includes(name)) {
+    return [`coalesce(octet_length(${value}), 0)::int8`];
+  }
+  // A quarter, because small numbers take more room on disk than in JSON.
+  const open = column.type.element !== null || ['json', 'jsonb', 'xml'].includes(name);
+  return open ? [`coalesce(pg_column_size(${value}), 0)::int8 / 4`] : [];
+}
+
+/** A row that is surely too large is not even rendered. */
+export function documentSql(plan: Plan): string {
+  const rendered = 'row_to_json(d0.*)::text';
+  const sizes = plan.columns.flatMap(sizeSql);
+  if (sizes.length === 0) return rendered;
+  return `CASE WHEN ${sizes.join(' + ')} > ${plan.maxSize} THEN '${OVERSIZED}' ELSE ${rendered} END`;
+}
 
 /** Spells a key as `joinKey` does, from one expression for each part. Null if any part is. */
 export function spellKey(parts: string[]): string {

@@ -1,10 +1,14 @@
+import { isConfined } from '../../../model/errors';
 import type { Key } from '../../../model/target';
-import type { Database, Statement } from '../database';
-import { isDataError } from '../errors';
-import type { Step } from '../catalog/plan';
+import type { Plan, Step } from '../catalog/plan';
 import { explainFailure } from '../catalog/plans';
+import type { Database, Statement } from '../database';
+import { isDataError, isRowError } from '../errors';
+import { withoutWheres } from '../read/sift';
+import { spooledPages } from '../read/spool';
 import {
   amongSql,
+  type Bind,
   columnList,
   joinSql,
   keySql,
@@ -12,9 +16,11 @@ import {
   spellKey,
   statement,
   valuesSql,
-  type Bind,
 } from '../read/sql';
-import type { Watch } from './watches';
+import { type Watch, watchesOf } from './watches';
+
+/** One join that leads to more documents than this is a large fan-out. */
+const FAN_OUT = 2000;
 
 /** Types that the stream spells as a cast to text does. Others differ: `t` and `true`. */
 const SAME_SPELLING = new Set(['int2', 'int4', 'int8', 'numeric', 'text', 'varchar', 'uuid']);
@@ -45,10 +51,13 @@ function affectedStatement(watch: Watch, values: Set<string>): Statement {
   });
 }
 
+/** A token that was queued under another config matches no watch, or one with as many columns. */
+const prefixOf = ({ place, columns }: Watch): string => `${place}/${columns.length}:`;
+
 export type Affected =
   | { kind: 'keys'; keys: Iterable<Key> }
-  /** More than `most`: the statement that lists them. */
-  | { kind: 'many'; statement: Statement }
+  /** Too many to wait for, or not to be found now. The tokens are for `expandTokens`. */
+  | { kind: 'later'; tokens: string[] }
   /** The values were logged under a type that the column no longer has. */
   | { kind: 'unknown' };
 
@@ -57,7 +66,6 @@ export async function affectedKeys(
   db: Database,
   watch: Watch,
   values: Set<string>,
-  most: number,
 ): Promise<Affected> {
   const own = watch.path.length === 0;
   if (own && watch.columns.every(({ type }) => type.builtin && SAME_SPELLING.has(type.name))) {
@@ -66,12 +74,44 @@ export async function affectedKeys(
   const all = affectedStatement(watch, values);
   try {
     const rows = await db.tuples<[Key]>(
-      own ? all : { ...all, text: `${all.text} LIMIT ${most + 1}` },
+      own ? all : { ...all, text: `${all.text} LIMIT ${FAN_OUT + 1}` },
     );
-    if (!own && rows.length > most) return { kind: 'many', statement: all };
-    return { kind: 'keys', keys: rows.map(([key]) => key) };
+    if (own || rows.length <= FAN_OUT) return { kind: 'keys', keys: rows.map(([key]) => key) };
   } catch (error) {
-    if (isDataError(error)) return { kind: 'unknown' };
-    throw await explainFailure(db, watch.plan, error);
+    if (own && isDataError(error)) return { kind: 'unknown' };
+    const failure = await explainFailure(db, watch.plan, error);
+    if (own || !isConfined(failure)) throw failure;
+  }
+  return { kind: 'later', tokens: [...values].map((value) => prefixOf(watch) + value) };
+}
+
+/** The keys that tokens lead to now. A condition that fails on some row is left out, which only adds keys. */
+export async function* expandTokens(
+  db: Database,
+  plan: Plan,
+  tokens: string[],
+): AsyncGenerator<Key[]> {
+  const lenient = watchesOf([withoutWheres(plan)]);
+  for (const watch of watchesOf([plan])) {
+    const prefix = prefixOf(watch);
+    const values = new Set(
+      tokens.filter((token) => token.startsWith(prefix)).map((token) => token.slice(prefix.length)),
+    );
+    if (values.size === 0) continue;
+    for (const attempt of [watch, lenient[watch.place] as Watch]) {
+      try {
+        for await (const rows of spooledPages<[Key]>(
+          db,
+          affectedStatement(attempt, values),
+          FAN_OUT,
+        )) {
+          yield rows.map(([key]) => key);
+        }
+        break;
+      } catch (error) {
+        // What still fails was logged under another type, whose change has every document checked.
+        if (!isRowError(error)) throw await explainFailure(db, plan, error);
+      }
+    }
   }
 }

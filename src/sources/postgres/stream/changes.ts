@@ -1,19 +1,23 @@
 import { escapeLiteral } from 'pg';
-import type { PostgresSourceConfig } from '../config';
 import type { ChangeStream } from '../../../model/change-stream';
 import type { AdapterContext } from '../../../model/context';
 import { blameOf, problemOf } from '../../../model/errors';
-import { distinct, joinIndexFindings } from '../check';
-import type { Database } from '../database';
-import { configError } from '../errors';
-import { openFeed } from './feed';
-import { streamNames } from './names';
 import { tablesOf } from '../catalog/plan';
 import type { Plans } from '../catalog/plans';
-import { dropPublication, publishTables } from './publication';
+import { distinct, joinIndexFindings } from '../check';
+import type { PostgresSourceConfig } from '../config';
+import type { Database } from '../database';
+import { configError } from '../errors';
+import { expandTokens } from './affected';
+import { assessPlans, coverageOf } from './coverage';
+import { openFeed } from './feed';
+import { streamNames } from './names';
 import { comparePositions } from './position';
+import { dropPublication, publishTables } from './publish';
 import { createSlot, dropSlot, inspectCursor, markPosition } from './slot';
-import { assessStream, checkStream, refuseErrors } from './stream-check';
+import { checkStream } from './stream-check';
+
+const HARMFUL = ['REPLICA_IDENTITY', 'GENERATED_COLUMN'];
 
 export function openChanges(
   db: Database,
@@ -31,6 +35,7 @@ export function openChanges(
   return {
     describe: () => ({
       name: names.slot,
+      noun: 'slot',
       dropStatement: `SELECT pg_drop_replication_slot(${escapeLiteral(names.slot)});`,
     }),
 
@@ -50,12 +55,26 @@ export function openChanges(
 
     async publish() {
       requireInstallation();
-      const current = await plans.load();
-      const { findings, server, publication } = await assessStream(db, names, current);
-      refuseErrors(findings);
-      const tables = tablesOf(current);
-      await publishTables(db, names, publication, { tables, server, log: context.log });
+      const { sound, errors, server, publication } = await assessPlans(
+        db,
+        names,
+        await plans.load(),
+      );
+      const [error] = errors.values();
+      const hopeless = error && sound.length === 0;
+      // A table without a usable identity must leave the publication, or the application's UPDATEs fail.
+      const harmful = [...errors.values()].some(({ code }) => HARMFUL.includes(code));
+      if (!hopeless || harmful) {
+        await publishTables(db, names, publication, {
+          tables: tablesOf(sound),
+          server,
+          log: context.log,
+        });
+      }
+      if (hopeless) throw error;
     },
+
+    coverage: async () => coverageOf(db, names, await plans.load()),
 
     async create() {
       requireInstallation();
@@ -69,7 +88,10 @@ export function openChanges(
       if (everything) await dropPublication(db, names);
     },
 
-    follow: (from) => openFeed(db, plans, names, from),
+    follow: (from, targets) => openFeed(db, plans, names, from, targets),
+    async *expand(target, tokens) {
+      yield* expandTokens(db, await plans.of(target), tokens);
+    },
     mark: () => markPosition(db, names.slot),
   };
 }

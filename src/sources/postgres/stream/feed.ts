@@ -1,14 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ChangeBatch, ChangeFeed, Position } from '../../../model/change-stream';
-import { batchesOf } from './batches';
+import type { Plans } from '../catalog/plans';
 import type { Database } from '../database';
-import { sqlState } from '../errors';
+import { schemaChanged, sqlState } from '../errors';
+import { batchesOf } from './batches';
 import { openGuard } from './guard';
 import { proofOf } from './history';
 import type { StreamNames } from './names';
-import type { Plans } from '../catalog/plans';
+import { comparePositions, type Lsn, placeOf } from './position';
 import { openReplication } from './replication';
-import { comparePositions, placeOf, type Lsn } from './position';
 import { inspectSlot, slotLost } from './slot';
 import { readStretches } from './transactions';
 import { awaitVisible } from './visibility';
@@ -35,11 +35,14 @@ export async function openFeed(
   plans: Plans,
   names: StreamNames,
   from: Position,
+  targets?: string[],
 ): Promise<ChangeFeed> {
   const { slot } = names;
   await requireSlot(db, slot);
   const place = placeOf(from);
-  const initial = await plans.load();
+  const initial = (await plans.load()).filter(({ table }) => targets?.includes(table.name) ?? true);
+  const lacking = targets?.find((name) => !initial.some(({ table }) => table.name === name));
+  if (lacking !== undefined) throw schemaChanged(lacking);
   const guard = await openGuard(db, names, initial);
   const replication = await openReplication(db, names, place).catch(async (error: unknown) => {
     throw await explainEnd(db, slot, error);

@@ -1,11 +1,11 @@
-import { KeelsyncError, type Finding } from '../../../model/errors';
+import { type Finding, KeelsyncError } from '../../../model/errors';
 import { membersOf } from '../catalog/catalog';
+import { type Plan, tablesOf } from '../catalog/plan';
 import type { Database } from '../database';
 import { errorFinding } from '../errors';
-import type { StreamNames } from './names';
-import { tablesOf, type Plan } from '../catalog/plan';
-import { findPublication, uncovered } from './publication';
 import { APPLICATION_NAME } from '../session';
+import type { StreamNames } from './names';
+import { findPublication, uncovered } from './publication';
 
 /**
  * As a synchronous standby we would confirm commits that no replica has, or wait for a commit to
@@ -51,7 +51,7 @@ export async function openGuard(
     return new KeelsyncError('transient', {
       code: 'PUBLICATION_CHANGED',
       message: `the publication ${names.publication} was altered or dropped`,
-      remedy: 'Keelsync checks it again. If it is your own and missed changes, rebootstrap.',
+      remedy: 'None is needed: Keelsync checks it again, and repairs what it missed.',
     });
   }
   const initial = await look();

@@ -1,4 +1,5 @@
 import type { Commit } from './history';
+import { CUT } from './large-values';
 import type { Lsn } from './position';
 
 export const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
@@ -12,8 +13,11 @@ export interface Relation {
 /** A column that an UPDATE left alone and that is stored out of line. */
 export const UNCHANGED = Symbol('unchanged');
 
+/** A value that was too large to keep. */
+const TOO_LARGE = Symbol('too large');
+
 /** By column position. Only the columns that were asked for are decoded. */
-export type Tuple = (string | null | typeof UNCHANGED)[];
+export type Tuple = (string | null | typeof UNCHANGED | typeof TOO_LARGE)[];
 
 export type Message =
   | { type: 'begin'; xid: number; commit: Commit }
@@ -56,8 +60,8 @@ function decodeRow(data: Buffer, inserted: boolean, wanted: boolean[]): Message 
     at += 3;
     for (let column = 0; column < count; column++) {
       const kind = data[at++];
-      if (kind === NULL || kind === TOASTED) {
-        tuple.push(kind === NULL ? null : UNCHANGED);
+      if (kind === NULL || kind === TOASTED || kind === CUT) {
+        tuple.push(kind === NULL ? null : kind === CUT ? TOO_LARGE : UNCHANGED);
         continue;
       }
       const end = at + 4 + data.readUInt32BE(at);

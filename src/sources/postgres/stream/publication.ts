@@ -1,13 +1,9 @@
-import { escapeIdentifier, escapeLiteral } from 'pg';
-import { z } from 'zod';
-import type { Log } from '../../../model/context';
+import { escapeIdentifier } from 'pg';
 import type { Finding } from '../../../model/errors';
-import type { Table } from '../catalog/catalog';
-import type { Database, Session } from '../database';
+import { membersOf, type Table } from '../catalog/catalog';
+import type { Session } from '../database';
 import { errorFinding, warningFinding } from '../errors';
 import type { StreamNames } from './names';
-import { dropSlot } from './slot';
-import { awaitVisible, openWriters } from './visibility';
 
 export interface Publication {
   owned: boolean;
@@ -18,8 +14,6 @@ export interface Publication {
   comment: string | null;
   /** The tables that it lists by name. */
   listed: { oid: number; sql: string; restricted: boolean }[];
-  /** The transaction that last changed what it covers. */
-  changedBy: string;
 }
 
 export interface Server {
@@ -27,18 +21,6 @@ export interface Server {
   role: string;
   database: string;
   mayCreate: boolean;
-}
-
-/** Kept as the publication's comment, so that it changes in one transaction with the tables. */
-const noteSchema = z.object({ tables: z.array(z.number()), settled: z.boolean() });
-type Note = z.output<typeof noteSchema>;
-
-function noteOf(publication: Publication | undefined): Note | undefined {
-  try {
-    return noteSchema.parse(JSON.parse(publication?.comment ?? ''));
-  } catch {
-    return undefined;
-  }
 }
 
 export async function findPublication(db: Session, name: string): Promise<Publication | undefined> {
@@ -50,32 +32,31 @@ export async function findPublication(db: Session, name: string): Promise<Public
        array_to_json(ARRAY(
          SELECT json_build_object('oid', r.prrelid::int8, 'sql', r.prrelid::regclass::text,
            'restricted', coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL)
-         FROM pg_publication_rel r WHERE r.prpubid = p.oid)) AS listed,
-       (SELECT xid::text FROM (SELECT p.xmin UNION ALL
-          SELECT r.xmin FROM pg_publication_rel r WHERE r.prpubid = p.oid) changes(xid)
-        ORDER BY abs(age(xid)::int8) LIMIT 1) AS "changedBy"
+         FROM pg_publication_rel r WHERE r.prpubid = p.oid)) AS listed
      FROM pg_publication p WHERE p.pubname = $1`,
     [name],
   );
   return publication;
 }
 
-const tableList = (tables: Table[]): string => tables.map(({ sql }) => `ONLY ${sql}`).join(', ');
+export const tableList = (tables: Table[]): string =>
+  tables.map(({ sql }) => `ONLY ${sql}`).join(', ');
 
 /**
  * Partitions publish under their own names, or their TRUNCATE would go unsent. Postgres 18 refuses
  * the application's UPDATEs if a replica identity holds a generated column that is not published.
  */
-function createStatement(name: string, tables: Table[], server: Server): string {
+export function createStatement(name: string, tables: Table[], server: Server): string {
   const options = server.version >= 180000 ? ' WITH (publish_generated_columns = stored)' : '';
-  return `CREATE PUBLICATION ${escapeIdentifier(name)} FOR TABLE ${tableList(tables)}${options}`;
+  const members = tables.length > 0 ? ` FOR TABLE ${tableList(tables)}` : '';
+  return `CREATE PUBLICATION ${escapeIdentifier(name)}${members}${options}`;
 }
 
 export function isManaged(names: StreamNames, publication: Publication | undefined): boolean {
   return !names.ownPublication && (publication?.owned ?? true);
 }
 
-function unlisted(tables: Table[], publication: Publication | undefined): Table[] {
+export function unlisted(tables: Table[], publication: Publication | undefined): Table[] {
   return tables.filter((table) => !publication?.listed.some(({ oid }) => oid === table.oid));
 }
 
@@ -102,19 +83,50 @@ function managedFindings(
   ];
 }
 
-/** Counts a table as covered if all its rows are, by name, by schema or through an ancestor. */
-export async function uncovered(db: Session, name: string, tables: Table[]): Promise<Table[]> {
-  const rows = await db.query<{ oid: number }>(
-    `WITH published AS MATERIALIZED (
-       SELECT c.oid FROM pg_publication_tables t JOIN pg_namespace n ON n.nspname = t.schemaname
-       JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = t.tablename WHERE t.pubname = $1)
-     SELECT w.oid::int8::float8 AS oid FROM pg_class w
-     WHERE w.oid = ANY($2::oid[]) AND w.oid NOT IN (SELECT oid FROM published) AND (
-       w.relkind <> 'p' OR EXISTS (SELECT FROM pg_partition_tree(w.oid) part
-         WHERE part.isleaf AND part.relid NOT IN (SELECT oid FROM published)))`,
-    [name, tables.map(({ oid }) => oid)],
+/** How a publication covers one table. */
+export interface Cover {
+  /** All its rows are published, by name, by schema or through an ancestor. */
+  whole: boolean;
+  /** The catalog rows that make it so. One that was dropped and added again is another. */
+  entries: string;
+  /** The transaction that wrote the newest of them. */
+  changedBy: string;
+}
+
+/** By the table's oid. It reads the catalog itself, since pg_publication_tables waits for locks. */
+export async function coversOf(
+  db: Session,
+  name: string,
+  tables: Table[],
+): Promise<Map<number, Cover>> {
+  const [server] = await db.query<{ bySchema: boolean }>(
+    `SELECT to_regclass('pg_catalog.pg_publication_namespace') IS NOT NULL AS "bySchema"`,
   );
-  return tables.filter((table) => rows.some(({ oid }) => oid === table.oid));
+  const bySchema = `UNION ALL SELECT n.oid, n.xmin FROM pg_publication_namespace n
+    WHERE n.pnpubid = p.oid AND n.pnnspid = c.relnamespace`;
+  const members = tables.flatMap((table) => membersOf(table).map((member) => [table.oid, member]));
+  const rows = await db.query<Cover & { oid: number }>(
+    `WITH RECURSIVE line AS (
+       SELECT root, member, member AS ancestor FROM unnest($2::oid[], $3::oid[]) AS m(root, member)
+       UNION ALL SELECT root, member, inhparent FROM line JOIN pg_inherits ON inhrelid = ancestor
+         JOIN pg_class ON pg_class.oid = ancestor AND relispartition),
+     entries AS (
+       SELECT root, member, e.oid, e.xmin, bool_or(e.oid <> p.oid OR p.puballtables) OVER (PARTITION BY root, member) AS covered
+       FROM line JOIN pg_class c ON c.oid = ancestor JOIN pg_publication p ON p.pubname = $1,
+       LATERAL (SELECT p.oid, p.xmin UNION ALL SELECT r.oid, r.xmin FROM pg_publication_rel r
+         WHERE r.prpubid = p.oid AND r.prrelid = c.oid ${server?.bySchema ? bySchema : ''}) e)
+     SELECT root::int8::float8 AS oid, bool_and(covered OR m.relkind = 'p') AS whole,
+       string_agg(DISTINCT entries.oid || '.' || entries.xmin::text, ' ') AS entries,
+       (array_agg(entries.xmin::text ORDER BY abs(age(entries.xmin)::int8)))[1] AS "changedBy"
+     FROM entries JOIN pg_class m ON m.oid = member GROUP BY root`,
+    [name, members.map(([root]) => root), members.map(([, member]) => member)],
+  );
+  return new Map(rows.map(({ oid, ...cover }) => [oid, cover]));
+}
+
+export async function uncovered(db: Session, name: string, tables: Table[]): Promise<Table[]> {
+  const covers = await coversOf(db, name, tables);
+  return tables.filter(({ oid }) => !covers.get(oid)?.whole);
 }
 
 export async function publicationFindings(
@@ -135,7 +147,7 @@ export async function publicationFindings(
   }
   const alter = `ALTER PUBLICATION ${escapeIdentifier(name)}`;
   const incomplete = (what: string, sql: string): void => {
-    const remedy = `Run ${sql}; then rebootstrap the connector if it has run before.`;
+    const remedy = `Run ${sql};`;
     findings.push(
       errorFinding('PUBLICATION_INCOMPLETE', `the publication ${name} ${what}`, remedy),
     );
@@ -172,72 +184,4 @@ export async function publicationFindings(
     );
   }
   return findings;
-}
-
-function writeNote(tx: Session, name: string, tables: Table[], settled: boolean): Promise<unknown> {
-  const note: Note = { tables: tables.map(({ oid }) => oid), settled };
-  return tx.query(
-    `COMMENT ON PUBLICATION ${escapeIdentifier(name)} IS ${escapeLiteral(JSON.stringify(note))}`,
-  );
-}
-
-/** Runs in one transaction, one caller at a time, on the publication as it is by then. */
-function changing(
-  db: Database,
-  name: string,
-  change: (tx: Session, publication: Publication | undefined) => Promise<unknown>,
-): Promise<unknown> {
-  return db.transaction('READ WRITE', async (tx) => {
-    await tx.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [name]);
-    return change(tx, await findPublication(tx, name));
-  });
-}
-
-/** A transaction that was open when a table joined is not streamed for it, so it must end first. */
-async function settle(db: Database, log: Log, olderThan?: string): Promise<void> {
-  const xids = await openWriters(db, olderThan);
-  if (xids.size > 0) log.info({ xids: [...xids] }, 'Waiting for open transactions to end');
-  await awaitVisible(db, xids);
-}
-
-export async function publishTables(
-  db: Database,
-  names: StreamNames,
-  found: Publication | undefined,
-  { tables, server, log }: { tables: Table[]; server: Server; log: Log },
-): Promise<void> {
-  const name = names.publication;
-  if (!isManaged(names, found)) return settle(db, log, found?.changedBy);
-  const [note, missing] = [noteOf(found), unlisted(tables, found)];
-  if (note?.settled && missing.length === 0 && found?.listed.length === tables.length) return;
-
-  // If somebody removed what we had published, the slot has a gap and must not pass for whole.
-  const gap = found ? missing.some(({ oid }) => note?.tables.includes(oid)) : !names.ownSlot;
-  if (gap) await dropSlot(db, names.slot);
-
-  await changing(db, name, async (tx, publication) => {
-    const alter = `ALTER PUBLICATION ${escapeIdentifier(name)}`;
-    const added = unlisted(tables, publication);
-    if (!publication) await tx.query(createStatement(name, tables, server));
-    else if (added.length > 0) await tx.query(`${alter} ADD TABLE ${tableList(added)}`);
-    for (const { oid, sql } of publication?.listed ?? []) {
-      if (!tables.some((table) => table.oid === oid))
-        await tx.query(`${alter} DROP TABLE ONLY ${sql}`);
-    }
-    await writeNote(tx, name, tables, false);
-  });
-  await settle(db, log);
-  await changing(db, name, async (tx, publication) => {
-    // Another caller may have added a table since, which our wait did not cover.
-    const same = String(noteOf(publication)?.tables) === String(tables.map(({ oid }) => oid));
-    if (same) await writeNote(tx, name, tables, true);
-  });
-}
-
-export async function dropPublication(db: Database, names: StreamNames): Promise<void> {
-  if (names.ownPublication) return;
-  await changing(db, names.publication, async (tx, publication) => {
-    if (publication?.owned)
-      await tx.query(`DROP PUBLICATION ${escapeIdentifier(names.publication)}`);
-  });
 }

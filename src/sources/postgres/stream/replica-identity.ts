@@ -1,9 +1,9 @@
 import { escapeIdentifier } from 'pg';
 import type { Finding } from '../../../model/errors';
-import { INDEX_COLUMNS, membersOf, uniqueIndexWithin, type Table } from '../catalog/catalog';
+import { INDEX_COLUMNS, membersOf, type Table, uniqueIndexWithin } from '../catalog/catalog';
+import { type Plan, tablesOf } from '../catalog/plan';
 import type { Session } from '../database';
 import { errorFinding } from '../errors';
-import { tablesOf, type Plan } from '../catalog/plan';
 import { watchesOf } from './watches';
 
 /** A table that holds rows itself: an ordinary one, or a partition. */
@@ -49,6 +49,23 @@ function generatedFindings(table: Table, needed: string[], how: Publishing): Fin
         : `Keep it out of keys, joins and the replica identity (USING INDEX in place of FULL), or ${SCAN_INSTEAD}`,
     );
   });
+}
+
+/** For a table whose UPDATEs would fail under REPLICA IDENTITY FULL, because of a generated column. */
+function indexRemedy(table: Table, needed: string[], lacking: Leaf[]): string {
+  const primary = table.indexes.find((index) => index.primary)?.columns;
+  const columns = table.columns.filter(
+    ({ name }) => needed.includes(name) || primary?.includes(name),
+  );
+  if (!primary || !columns.every(({ notNull, generated }) => notNull && generated === '')) {
+    return `Its generated column rules out logging whole rows. Make ${needed.join(', ')} NOT NULL under a primary key and check again, or ${SCAN_INSTEAD}`;
+  }
+  const list = columns.map(({ name }) => escapeIdentifier(name)).join(', ');
+  const statements = lacking.map(({ oid, sql }) => {
+    const index = `keelsync_identity_${oid}`;
+    return `CREATE UNIQUE INDEX CONCURRENTLY ${index} ON ${sql} (${list}); ALTER TABLE ${sql} REPLICA IDENTITY USING INDEX ${index};`;
+  });
+  return `Run ${statements.join(' ')}`;
 }
 
 /** A new partition joins the publication by itself, and inherits no identity but a primary key. */
@@ -102,11 +119,10 @@ export async function identityFindings(
     const needed = [...new Set(uses.flatMap(({ columns }) => columns.map(({ name }) => name)))];
     const lacking = leaves.filter((l) => !l.full && !needed.every((n) => l.identity?.includes(n)));
     // From 18 on, an unsent generated column anywhere in the identity blocks the application.
-    const identity = leaves.flatMap((leaf) =>
-      leaf.full || lacking.includes(leaf)
-        ? table.columns.map(({ name }) => name)
-        : (leaf.identity ?? []),
-    );
+    const everyColumn = table.columns.map(({ name }) => name);
+    const identity = leaves.flatMap((leaf) => (leaf.full ? everyColumn : (leaf.identity ?? [])));
+    const fullHarms =
+      how.version >= 180000 && generatedFindings(table, everyColumn, how).length > 0;
     const generated = how.version >= 180000 ? [...needed, ...identity] : needed;
     const findings = generatedFindings(table, generated, how);
     if (how.managed) findings.push(...laterPartitionFindings(table));
@@ -115,7 +131,9 @@ export async function identityFindings(
         errorFinding(
           'REPLICA_IDENTITY',
           `an UPDATE or DELETE on ${table.name} does not log the old ${needed.join(', ')}, which ${needed.length > 1 ? 'lead' : 'leads'} to its documents`,
-          `Run ${lacking.map(({ sql }) => `ALTER TABLE ${sql} REPLICA IDENTITY FULL;`).join(' ')}`,
+          fullHarms
+            ? indexRemedy(table, needed, lacking)
+            : `Run ${lacking.map(({ sql }) => `ALTER TABLE ${sql} REPLICA IDENTITY FULL;`).join(' ')}`,
         ),
       );
     }

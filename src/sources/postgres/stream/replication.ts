@@ -1,8 +1,9 @@
 import type { Duplex } from 'node:stream';
-import { escapeIdentifier, type Connection } from 'pg';
+import { type Connection, escapeIdentifier } from 'pg';
 import type { Database } from '../database';
 import { sqlState } from '../errors';
 import { cursorLost, divergence, requireLogEnd } from './history';
+import { cutLargeValues } from './large-values';
 import type { StreamNames } from './names';
 import { POSTGRES_EPOCH_MS } from './pgoutput';
 import { formatLsn, type Lsn, type Place } from './position';
@@ -55,9 +56,10 @@ export async function openReplication(
   names: StreamNames,
   from: Place,
 ): Promise<Replication> {
-  const { client } = await db.connect({ replication: 'database' });
+  const client = await db.replicate();
   const connection = client.connection as CopyConnection;
   const socket: Duplex = connection.stream;
+  cutLargeValues(socket);
 
   let incoming: Frame[] = [];
   let outgoing: Frame[] = [];

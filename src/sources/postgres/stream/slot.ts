@@ -5,7 +5,7 @@ import type { Database } from '../database';
 import { configError, sqlState } from '../errors';
 import { cursorLost, divergence, findLogEnd, requireLogEnd } from './history';
 import type { StreamNames } from './names';
-import { placeOf, positionOf, type Lsn } from './position';
+import { type Lsn, placeOf, positionOf } from './position';
 import { awaitVisible, openWriters } from './visibility';
 
 const IN_USE = '55006';
@@ -111,11 +111,15 @@ async function startOf(db: Database, { slot, ownSlot }: StreamNames): Promise<Ls
   // The user's slot may be older than the publication, and cannot be decoded from back there.
   if (state.status === 'present') return (await requireLogEnd(db)).flushed;
   await dropSlot(db, slot);
-  const created = await db.one<{ lsn: string }>(
-    `SELECT lsn - '0/0' AS lsn FROM pg_create_logical_replication_slot($1, 'pgoutput')`,
-    [slot],
-  );
-  return BigInt(created.lsn);
+  const [created] = await db.transaction('READ ONLY', async (tx) => {
+    // A new slot waits for every open transaction, and blocks nobody while it does.
+    await tx.query('SET LOCAL lock_timeout = 0');
+    return tx.query<{ lsn: string }>(
+      `SELECT lsn - '0/0' AS lsn FROM pg_create_logical_replication_slot($1, 'pgoutput')`,
+      [slot],
+    );
+  });
+  return BigInt(created?.lsn as string);
 }
 
 export async function createSlot(db: Database, names: StreamNames): Promise<Position> {

@@ -1,20 +1,22 @@
 import { escapeIdentifier } from 'pg';
-import { KeelsyncError, problemOf, type Finding } from '../../../model/errors';
+import { type Finding, problemOf } from '../../../model/errors';
 import { uniqueIndexWithin } from '../catalog/catalog';
+import { type Plan, tablesOf } from '../catalog/plan';
 import type { Database } from '../database';
 import { errorFinding, sqlState, warningFinding } from '../errors';
 import { standbyFinding } from './guard';
 import type { StreamNames } from './names';
-import { tablesOf, type Plan } from '../catalog/plan';
 import {
   findPublication,
   isManaged,
-  publicationFindings,
   type Publication,
+  publicationFindings,
   type Server,
 } from './publication';
 import { identityFindings } from './replica-identity';
+import { replicationFindings } from './replication-check';
 import { inspectSlot } from './slot';
+import { unsteadyWhereFindings } from './steady-where';
 
 interface Settings extends Server {
   logical: boolean;
@@ -137,21 +139,17 @@ export async function assessStream(
   return { findings, server, publication };
 }
 
-export function refuseErrors(findings: Finding[]): void {
-  const first = findings.find(({ level }) => level === 'error');
-  if (first) throw new KeelsyncError('operator', first);
-}
-
 export async function checkStream(
   db: Database,
   names: StreamNames,
   plans: Plan[],
 ): Promise<Finding[]> {
   const { findings } = await assessStream(db, names, plans);
+  for (const plan of plans) findings.push(...(await unsteadyWhereFindings(db, plan)));
   if (findings.some(({ level }) => level === 'error')) return findings;
   try {
     await inspectSlot(db, names.slot);
-    await (await db.connect({ replication: 'database' })).client.end();
+    findings.push(...(await replicationFindings(db)));
   } catch (error) {
     db.signal.throwIfAborted();
     const remedy = sqlState(error) === '53300' && 'Raise max_wal_senders and restart Postgres.';

@@ -1,15 +1,15 @@
 import type { Position } from '../../../model/change-stream';
 import { membersOf } from '../catalog/catalog';
+import type { Plan } from '../catalog/plan';
+import type { Plans } from '../catalog/plans';
 import type { Database } from '../database';
 import type { Commit, Proof } from './history';
 import { decode, POSTGRES_EPOCH_MS, type Relation } from './pgoutput';
-import { positionOf, type Lsn, type Place } from './position';
-import type { Plan } from '../catalog/plan';
-import type { Plans } from '../catalog/plans';
+import { type Lsn, type Place, positionOf } from './position';
 import type { Replication } from './replication';
 import { MARK_PREFIX } from './slot';
 import { awaitVisible } from './visibility';
-import { addRow, fits, routeOf, watchesOf, type Route, type Touched } from './watches';
+import { addRow, fits, type Route, routeOf, type Touched, watchesOf } from './watches';
 
 const IDLE_MS = 1000;
 const CONTENT = new Set(['row', 'skipped', 'truncate', 'note']);
@@ -55,7 +55,9 @@ export function readStretches(
     if (fits(routes.get(relation.oid), relation)) return;
     // This very transaction may have made the partition, so the catalog must show it first.
     if (open) await awaitVisible(db, new Set([open.xid]), whileStalled);
-    watches = watchesOf(await plans.load());
+    // A table that has lost its plan keeps the old one, whose reads fail and so bring on a survey.
+    const fresh = new Map((await plans.load()).map((plan) => [plan.table.name, plan]));
+    watches = watchesOf(initial.map((plan) => fresh.get(plan.table.name) ?? plan));
     for (const [oid, known] of relations) routes.set(oid, routeOf(watches, known));
   }
 

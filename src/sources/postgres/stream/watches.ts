@@ -1,7 +1,8 @@
 import { joinKey } from '../../../model/ids';
-import { membersOf, type Column, type Table } from '../catalog/catalog';
-import { UNCHANGED, type Message, type Relation, type Tuple } from './pgoutput';
+import { type Column, membersOf, type Table } from '../catalog/catalog';
 import { pathsOf, type Plan, type Step } from '../catalog/plan';
+import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
+import { columnsThatMatter, type Relevance, relevanceOf } from './relevance';
 
 /** One use of a table in a plan, and the columns that lead from a changed row to its documents. */
 export interface Watch {
@@ -10,14 +11,16 @@ export interface Watch {
   /** The joins from the target's table to this one; empty for the target's own. */
   path: Step[];
   columns: Column[];
+  /** Its place among the watches of its plan. */
+  place: number;
 }
 
 export function watchesOf(plans: Plan[]): Watch[] {
   return plans.flatMap((plan) => [
-    { plan, table: plan.table, path: [], columns: plan.key },
-    ...pathsOf(plan).map((path) => {
+    { plan, table: plan.table, path: [], columns: plan.key, place: 0 },
+    ...pathsOf(plan).map((path, at) => {
       const { table, pairs } = path.at(-1) as Step;
-      return { plan, table, path, columns: pairs.map(({ inner }) => inner) };
+      return { plan, table, path, columns: pairs.map(({ inner }) => inner), place: at + 1 };
     }),
   ]);
 }
@@ -25,7 +28,13 @@ export function watchesOf(plans: Plan[]): Watch[] {
 /** Where a relation's rows hold what its watches need. A partition has its own column order. */
 export interface Route {
   wanted: boolean[];
-  taps: { watch: Watch; positions: number[]; present: boolean; logged: boolean }[];
+  taps: {
+    watch: Watch;
+    positions: number[];
+    present: boolean;
+    logged: boolean;
+    relevance: Relevance;
+  }[];
 }
 
 export function routeOf(watches: Watch[], relation: Relation): Route | undefined {
@@ -36,10 +45,14 @@ export function routeOf(watches: Watch[], relation: Relation): Route | undefined
         relation.columns.findIndex((column) => column.name === name),
       );
       const logged = positions.every((position) => relation.columns[position]?.identity);
-      return { watch, positions, present: !positions.includes(-1), logged };
+      const step = watch.path.at(-1);
+      const relevance = relevanceOf(step && columnsThatMatter(watch.plan, step), relation);
+      return { watch, positions, present: !positions.includes(-1), logged, relevance };
     });
   if (taps.length === 0) return undefined;
-  const wanted = relation.columns.map((_, at) => taps.some((tap) => tap.positions.includes(at)));
+  const wanted = relation.columns.map((_, at) =>
+    taps.some((tap) => tap.positions.includes(at) || tap.relevance.positions.includes(at)),
+  );
   return { wanted, taps };
 }
 
@@ -84,7 +97,8 @@ function addTuple(
 
 /** Both the old and the new values count: a key may change, and a child may change parents. */
 export function addRow(touched: Touched, route: Route, row: Message & { type: 'row' }): void {
-  for (const { watch, positions, present, logged } of route.taps) {
+  for (const { watch, positions, present, logged, relevance } of route.taps) {
+    if (!relevance.matters(row)) continue;
     if (!present || !(logged || row.inserted)) {
       touched.everything.add(watch.plan.table.name);
       continue;
