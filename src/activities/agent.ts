@@ -1,27 +1,27 @@
-import { hasCode, type Problem } from '../model/errors';
-import type { AgentStep, Command, Desired, Mode, Phase } from '../model/lifecycle';
-import { reported } from '../logging/secrets';
-import type { Placement } from '../model/workflow-inputs';
 import { withSource } from '../connectors/open';
+import { reported } from '../logging/secrets';
+import type { Problem } from '../model/errors';
+import type { AgentStep, Desired, Mode, Phase } from '../model/lifecycle';
+import type { Placement } from '../model/workflow-inputs';
 import { findConnector, getConnector } from '../state/connectors';
 import {
   assess,
   awaitStandstill,
+  type Needs,
   nextStep,
   reportOn,
   reportProblem,
   settleAtRest,
-  type Needs,
 } from '../sync/control/agent';
-import { recordCommand } from '../sync/control/commands';
-import { mayHaveCursor } from '../sync/survey/cursor';
 import { drain } from '../sync/control/drain';
-import type { Job } from '../sync/job/job';
 import { retire } from '../sync/control/removal';
+import type { Job } from '../sync/job/job';
 import { stream } from '../sync/stream/stream';
+import { mayHaveCursor } from '../sync/survey/cursor';
 import { applySchedules, deleteSchedules, setSchedulesPaused } from '../temporal/schedules';
 import { attempt } from './attempt';
-import { placementOf, withJob, type Environment } from './environment';
+import { type Environment, placementOf, withJob } from './environment';
+import { type Mail, type MailRead, recordMail } from './mail';
 
 /** The request that a step of the agent serves. A newer one supersedes the step. */
 export interface AgentRequest {
@@ -45,10 +45,7 @@ export interface AgentActivities {
   /** Null once the connector is gone. Also brings its Schedules in line. */
   planStep(input: { connector: string }): Promise<Plan | null>;
   /** `wanted` is null once the connector is gone. */
-  recordCommands(input: {
-    connector: string;
-    commands: { id: string; command: Command }[];
-  }): Promise<{ wanted: number | null; refusals: (Problem | null)[] }>;
+  recordCommands(mail: Mail): Promise<MailRead>;
   reportFailure(input: AgentRequest & { problem: Problem }): Promise<void>;
   settleScan(input: AgentRequest): Promise<void>;
   comeToRest(input: AgentRequest): Promise<void>;
@@ -133,19 +130,7 @@ export function agentActivities(env: Environment): AgentActivities {
   return {
     planStep: ({ connector }) => attempt(env, connector, () => planStep(env, connector)),
 
-    recordCommands: ({ connector, commands }) =>
-      attempt(env, connector, async () => {
-        const refusals: (Problem | null)[] = [];
-        try {
-          for (const { id, command } of commands) {
-            refusals.push((await recordCommand(store, connector, id, command)).refusal);
-          }
-          return { wanted: (await getConnector(store, connector)).wanted, refusals };
-        } catch (error) {
-          if (!hasCode(error, 'UNKNOWN_CONNECTOR')) throw error;
-          return { wanted: null, refusals };
-        }
-      }),
+    recordCommands: (mail) => attempt(env, mail.connector, () => recordMail(env, mail)),
 
     reportFailure: (input) =>
       attempt(env, input.connector, () =>

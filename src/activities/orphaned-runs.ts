@@ -18,3 +18,15 @@ export async function closeOrphanedRuns(env: Environment, connectorId?: string):
     await env.store.transaction((tx) => closeRun(tx, run, 'cancelled', null));
   }
 }
+
+/** A workflow id has one execution at a time. An earlier one, as before a Reset, cannot end its run. */
+export async function closeReplacedRuns(
+  env: Environment,
+  workflowId: string,
+  runId: string,
+): Promise<void> {
+  for (const run of await listOpenRuns(env.store)) {
+    if (run.workflow_id !== workflowId || run.id === runId) continue;
+    await env.store.transaction((tx) => closeRun(tx, run, 'cancelled', null));
+  }
+}

@@ -7,11 +7,11 @@ import type { Placement, WorkflowName } from '../model/workflow-inputs';
 import { getConnector } from '../state/connectors';
 import { refusalOf, writesToSink } from '../sync/control/admission';
 import { chosenHolds } from '../sync/control/commands';
+import { endRun, type RunRequest, tryBeginRun } from '../sync/control/runs';
 import { pause } from '../sync/job/job';
-import { endRun, tryBeginRun, type RunRequest } from '../sync/control/runs';
 import { attempt } from './attempt';
-import { placementOf, type Environment } from './environment';
-import { closeOrphanedRuns } from './orphaned-runs';
+import { type Environment, placementOf } from './environment';
+import { closeOrphanedRuns, closeReplacedRuns } from './orphaned-runs';
 
 const LOCK_POLL_MS = 200;
 const POLLS_PER_ORPHAN_CHECK = 10;
@@ -47,6 +47,7 @@ export function runActivities(env: Environment): RunActivities {
         const { workflowId = '', runId: workflowRunId = '' } =
           Context.current().info.workflowExecution ?? {};
         for (let polls = 1; ; polls++) {
+          await closeReplacedRuns(env, workflowId, input.runId);
           const begun = await tryBeginRun(store, { ...input, workflowId, workflowRunId });
           if (begun !== 'wait') {
             const { connector, skipped } = begun;

@@ -1,13 +1,7 @@
 import type { Problem } from '../model/errors';
 import { countFailure, notePeakMemory } from '../state/runs';
-import { bootstrapRange, planBootstrap, type RangePlan } from '../sync/stream/bootstrap';
 import { clearKeyspace } from '../sync/compare/clear';
-import { approveHolds, retryDeadLetters } from '../sync/control/decisions';
 import { detectDeletions } from '../sync/compare/diff';
-import type { RunJob } from '../sync/job/job';
-import type { RangeUnit } from '../sync/refresh/ranges';
-import { startRebuild, swapIndexes } from '../sync/rebuild/rebuild';
-import { checkNewIndexes, fillRange, planFill } from '../sync/rebuild/fill';
 import {
   compareDigests,
   deleteOrphans,
@@ -15,12 +9,19 @@ import {
   scrollIndex,
 } from '../sync/compare/reconcile';
 import { repair } from '../sync/compare/repair';
-import { scan } from '../sync/scan/scan';
-import { listForScan } from '../sync/scan/list';
-import { survey } from '../sync/survey/survey';
 import { verify } from '../sync/compare/verify';
+import { approveHolds, retryDeadLetters } from '../sync/control/decisions';
+import type { RunJob } from '../sync/job/job';
+import { checkNewIndexes, fillRange, planFill } from '../sync/rebuild/fill';
+import { startRebuild, swapIndexes } from '../sync/rebuild/rebuild';
+import type { RangeUnit } from '../sync/refresh/ranges';
+import { listForScan } from '../sync/scan/list';
+import { leaveReceipts } from '../sync/scan/receipts';
+import { scan } from '../sync/scan/scan';
+import { bootstrapRange, planBootstrap, type RangePlan } from '../sync/stream/bootstrap';
+import { survey } from '../sync/survey/survey';
 import { attempt } from './attempt';
-import { withJob, type Environment } from './environment';
+import { type Environment, withJob } from './environment';
 import { requestSurvey } from './request-survey';
 
 const FAILURES_WITHOUT_PROGRESS = 4;
@@ -112,7 +113,10 @@ export function stepActivities(env: Environment): StepActivities {
       return listForScan(job);
     }),
     syncItems: step('sync', (job, input) => scan(job, input)),
-    deleteMissing: step('delete', detectDeletions),
+    deleteMissing: step('delete', async (job) => {
+      await detectDeletions(job);
+      await leaveReceipts(job);
+    }),
     compareDigests: step('digests', async (job, input) => {
       await surveyScan(job, input);
       await compareDigests(job, input);

@@ -1,9 +1,10 @@
-import { pipeline as pipelineSchema } from '../pipeline/config';
-import { resolveReferences } from '../settings/references';
 import type { ConnectorConfig } from '../config/schema';
 import type { AdapterContext } from '../model/context';
 import type { Pipeline, VectorCache } from '../model/pipeline';
+import type { Sink } from '../model/sink';
 import type { Source } from '../model/source';
+import { pipeline as pipelineSchema } from '../pipeline/config';
+import { resolveReferences } from '../settings/references';
 import { openSink, sinkDescriptor } from '../sinks/registry';
 import { openSource, sourceDescriptor } from '../sources/registry';
 import type { Adapters } from '../sync/job/adapters';
@@ -54,22 +55,26 @@ export async function withSource<T>(
   );
 }
 
+export async function withSink<T>(
+  config: ConnectorConfig,
+  context: AdapterContext,
+  work: (sink: Sink) => Promise<T>,
+): Promise<T> {
+  const settings = resolveReferences(config.sink, ['sink'], sinkDescriptor(config.sink).secrets);
+  return using(await openSink(settings, context), work);
+}
+
 export function withAdapters<T>(
   config: ConnectorConfig,
   context: AdapterContext,
   cache: VectorCache,
   work: (adapters: Adapters) => Promise<T>,
 ): Promise<T> {
-  return withSource(config, context, async (source) =>
-    using(
-      await openSink(
-        resolveReferences(config.sink, ['sink'], sinkDescriptor(config.sink).secrets),
-        context,
+  return withSource(config, context, (source) =>
+    withSink(config, context, async (sink) =>
+      using(await openPipelineFor(source, config, context, cache), (pipeline) =>
+        work({ source, sink, pipeline }),
       ),
-      async (sink) =>
-        using(await openPipelineFor(source, config, context, cache), (pipeline) =>
-          work({ source, sink, pipeline }),
-        ),
     ),
   );
 }

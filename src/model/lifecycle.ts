@@ -99,3 +99,14 @@ export function transition(
       return to({});
   }
 }
+
+/** The signals that operators send to an agent. */
+export const PUBLIC_SIGNALS = [
+  'pause',
+  'resume',
+  'drain',
+  'rebootstrap',
+  'approve',
+  'reject',
+  'retryErrors',
+];

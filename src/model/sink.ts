@@ -107,17 +107,14 @@ export interface Sink {
   history?(target: Target): Promise<string | null>;
 
   /**
-   * A note that the engine keeps beside a target's documents and in the state store. If the two
-   * differ, one of them went back in time. Null if none was left.
+   * A rising number that the engine leaves beside a target's documents after it has recorded it in
+   * the state store. If the sink's is higher, the state store went back in time. 0 if none was left.
    */
-  receipt?(target: Target): Promise<string | null>;
-  leaveReceipt?(target: Target, receipt: string): Promise<void>;
+  receipt?(target: Target): Promise<number>;
+  leaveReceipt?(target: Target, receipt: number): Promise<void>;
 
-  /**
-   * How the storage as it was created falls short of what the target needs today, if it does. With
-   * `wrong`, searches give wrong answers, and the engine rebuilds it unasked.
-   */
-  review?(target: Target): Promise<{ problem: Problem; wrong: boolean } | null>;
+  /** Why searches of the target give wrong answers until it is rebuilt, if they do. */
+  review?(target: Target): Promise<{ problem: Problem; rebuildable: boolean } | null>;
 
   /** False only if the sink surely holds no id of the target. */
   mayHold(target: Target): Promise<boolean>;

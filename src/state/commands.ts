@@ -19,3 +19,13 @@ export async function insertCommand(
     [command.id, command.connectorId, command.name, command.refusal],
   );
 }
+
+export async function hasCommandSince(db: Db, connectorId: string, time: Date): Promise<boolean> {
+  // Without any record, the commands since then may just have been pruned.
+  const rows = await db.query(
+    `select 1 from keelsync.commands where connector_id = $1
+     having coalesce(max(at) >= $2, $2 < now() - interval '1 day')`,
+    [connectorId, time],
+  );
+  return rows.length > 0;
+}

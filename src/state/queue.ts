@@ -105,3 +105,12 @@ export async function watchQueue(db: Db, connectorId: string): Promise<() => Pro
     return owed.length === 0;
   };
 }
+
+/** By connector id: for how many seconds its oldest entry has been owed. */
+export async function queueAges(db: Db): Promise<Map<string, number>> {
+  const rows = await db.query<{ id: string; age: number | null }>(
+    `select id, extract(epoch from now() - (select min(owed_since) from keelsync.queue where connector_id = c.id))::float8 as age
+     from keelsync.connectors c`,
+  );
+  return new Map(rows.map(({ id, age }) => [id, age ?? 0]));
+}

@@ -15,6 +15,8 @@ export interface TargetState {
   /** The sink's identity and history, and the source's coverage, when last surveyed. Null if unknown. */
   sinkHistory: string | null;
   coverage: string | null;
+  /** Counts a scan's runs that changed the sink. The sink is told after the state store. */
+  receipt: number;
   needsReconcile: boolean;
   needsBootstrap: boolean;
   needsVerify: boolean;
@@ -44,6 +46,7 @@ const COLUMNS: Record<keyof TargetState, string> = {
   nextSinkIdentity: 'next_sink_identity',
   sinkHistory: 'sink_history',
   coverage: 'coverage',
+  receipt: 'receipt',
   needsReconcile: 'needs_reconcile',
   needsBootstrap: 'needs_bootstrap',
   needsVerify: 'needs_verify',
@@ -107,4 +110,16 @@ export async function forgetDocuments(db: Db, connectorId: string, target: strin
       target,
     ]);
   }
+}
+
+/** Of one connector, or of all. */
+export function listTargetNames(
+  db: Db,
+  connectorId?: string,
+): Promise<{ connectorId: string; target: string }[]> {
+  return db.query(
+    `select connector_id as "connectorId", name as target from keelsync.targets
+     where not retired and ($1::text is null or connector_id = $1)`,
+    [connectorId ?? null],
+  );
 }

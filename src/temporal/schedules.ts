@@ -1,15 +1,15 @@
 import {
+  type Client,
   ScheduleAlreadyRunning,
   ScheduleNotFoundError,
   ScheduleOverlapPolicy,
-  type Client,
   type ScheduleSpec,
 } from '@temporalio/client';
 import type { ConnectorConfig, ScheduleConfig } from '../config/schema';
-import { durationMs } from '../settings/shapes';
 import { isDatabase } from '../config/traits';
 import { hashOf } from '../model/digest';
 import { agentId, type WorkflowName } from '../model/workflow-inputs';
+import { durationMs } from '../settings/shapes';
 
 const SUFFIXES = { syncConnector: '', discoverSchema: '/schema', verify: '/verify' } as const;
 const DEFAULT_SCHEMA_SCHEDULE = '1h';
@@ -89,7 +89,10 @@ export async function applySchedules(
     } catch (error) {
       if (!(error instanceof ScheduleAlreadyRunning)) throw error;
       // This can overwrite a pause made since the read, which the woken agent then puts back.
-      await handle.update((previous) => ({ ...definition, state: previous.state }));
+      await handle.update((previous) => ({
+        ...definition,
+        state: { paused: previous.state.paused, note: previous.state.note },
+      }));
     }
   }
 }
@@ -118,4 +121,29 @@ export async function deleteSchedules(
     const handle = client.schedule.getHandle(scheduleId(taskQueue, name, workflow));
     await handle.delete().catch(unlessMissing);
   }
+}
+
+export interface SchedulesSeen {
+  /** Changes with every edit of a Schedule, but not with a pause. */
+  digest: string;
+  /** The ids of those that somebody paused in Temporal. */
+  pausedByHand: string[];
+}
+
+export async function seeSchedules(
+  client: Client,
+  taskQueue: string,
+  name: string,
+): Promise<SchedulesSeen> {
+  const definitions: unknown[] = [];
+  const pausedByHand: string[] = [];
+  for (const workflow of SCHEDULED) {
+    const id = scheduleId(taskQueue, name, workflow);
+    const found = await client.schedule.getHandle(id).describe().catch(unlessMissing);
+    definitions.push(
+      found && [found.spec, found.action, found.policies, found.state.remainingActions],
+    );
+    if (found?.state.paused && found.state.note !== PAUSE_NOTE) pausedByHand.push(id);
+  }
+  return { digest: hashOf(JSON.stringify(definitions)), pausedByHand };
 }

@@ -1,8 +1,7 @@
 import type { Environment } from '../activities/environment';
-import { closeOrphanedRuns, isRunning } from '../activities/orphaned-runs';
+import { closeOrphanedRuns } from '../activities/orphaned-runs';
 import { withSource } from '../connectors/open';
 import { hasCode, messageOf } from '../model/errors';
-import { agentId } from '../model/workflow-inputs';
 import { findConnector, listAgents } from '../state/connectors';
 import { listUnwatchedCursors, recordRetained } from '../state/cursors';
 import { schemaStatus } from '../state/migrate';
@@ -10,6 +9,7 @@ import { pruneOldRecords, pruneStagedSets } from '../state/prune';
 import { reportWorker, WORKER_REPORT_MS } from '../state/workers';
 import { pause } from '../sync/job/job';
 import { wakeAgent } from '../temporal/agents';
+import { checkLinks } from './links';
 
 const MEASURE_TIMEOUT_MS = 10_000;
 
@@ -41,12 +41,11 @@ async function measureIdleCursors(
   );
 }
 
-/** For an agent that was terminated, and a command that died between the state store and Temporal. */
+/** For a command that died between the state store and Temporal. */
 async function wakeStrandedAgents(env: Environment): Promise<void> {
   const { taskQueue } = env.installation;
   for (const { name, settled } of await listAgents(env.store)) {
-    if (settled && (await isRunning(env, agentId(taskQueue, name)))) continue;
-    await wakeAgent(env.client, taskQueue, name);
+    if (!settled) await wakeAgent(env.client, taskQueue, name);
   }
 }
 
@@ -75,6 +74,7 @@ export async function keepUp(
       schemaStatus(store).then(() => reportWorker(store, worker.id, worker.group)),
     ),
     every(5000, () => measureIdleCursors(env, worker.group, signal)),
+    every(4000, () => checkLinks(env, worker.group, signal)),
     every(10_000, () => pruneStagedSets(store)),
     every(15_000, () => closeOrphanedRuns(env)),
     every(120_000, () => wakeStrandedAgents(env)),

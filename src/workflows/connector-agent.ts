@@ -15,72 +15,37 @@ import {
   CancellationScope,
   condition,
   continueAsNew,
-  defineQuery,
   isCancellation,
   ParentClosePolicy,
-  setCurrentDetails,
   setHandler,
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Plan } from '../activities/agent';
-import { SUPERSEDED, type Problem } from '../model/errors';
-import type { Command, Desired, Phase } from '../model/lifecycle';
+import { SUPERSEDED } from '../model/errors';
+import type { Command, Phase } from '../model/lifecycle';
 import { agentId } from '../model/workflow-inputs';
-import { takeStep, type StepEnd } from './agent-steps';
+import { type Agent, showStatus, update } from './agent-status';
+import { type StepEnd, takeStep } from './agent-steps';
 import { brief, childOptions } from './calls';
 import { failureOf, parseInput, problemIn } from './failures';
-import { openInbox, phaseSignal, type Inbox } from './inbox';
+import { openInbox, phaseSignal } from './inbox';
 
 const MAX_PAUSE_MS = 60_000;
 const STEADY_MS = 60_000;
 
-export interface AgentStatus {
-  connector: string;
-  desired: Desired;
-  phase: Phase;
-  reason: string | null;
-  remedy: string | null;
-}
-
-interface Agent {
-  connector: string;
-  inbox: Inbox;
-  desired: Desired;
-  phase: Phase;
-  problem: Problem | null;
-  /** Of the last signal. */
-  refusal: Problem | null;
-}
-
-function statusOf({ connector, desired, phase, problem, refusal }: Agent): AgentStatus {
-  const shown = refusal ?? problem;
-  return {
-    connector,
-    desired,
-    phase,
-    reason: shown?.message ?? null,
-    remedy: shown?.remedy ?? null,
-  };
-}
-
-function update(agent: Agent, change: Partial<Agent>): void {
-  const { phase, desired, reason, remedy } = statusOf(Object.assign(agent, change));
-  // As a code block, since the UI renders Markdown and a reason may quote the source.
-  const cause = reason === null ? '' : `\n\n    ${`${reason}. ${remedy}`.replaceAll(/\s+/g, ' ')}`;
-  setCurrentDetails(`**${phase}** (desired: ${desired})${cause}`);
-}
-
 /** These runs outlive the agent's own history, and nothing waits for them. */
-async function startRunFor(connector: string, command: Command): Promise<void> {
+async function startRunFor(connector: string, command: Command, holds?: string[]): Promise<void> {
   if (command.name !== 'approve' && command.name !== 'retryErrors') return;
   const approves = command.name === 'approve';
   const workflow = approves ? 'approveHold' : 'retryErrors';
-  await startChild(workflow, {
-    ...childOptions(connector, workflow, approves ? 'Approve a hold' : 'Retry dead letters'),
-    parentClosePolicy: ParentClosePolicy.ABANDON,
-    args: [approves ? { connector, hold: command.hold } : { connector }],
-  });
+  for (const hold of approves ? (holds ?? [command.hold]) : [undefined]) {
+    await startChild(workflow, {
+      ...childOptions(connector, workflow, approves ? 'Approve a hold' : 'Retry dead letters'),
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      args: [{ connector, hold }],
+    });
+  }
 }
 
 function hasMail({ inbox }: Agent): boolean {
@@ -97,11 +62,11 @@ async function readMail(agent: Agent): Promise<number | null> {
       .map(({ command }) => command.name)
       .slice(0, 5)
       .join(', ') || 'Read the state';
-  const { wanted, refusals } = await brief(summary).recordCommands({ connector, commands });
+  const { wanted, refusals, holds } = await brief(summary).recordCommands({ connector, commands });
   for (const [at, refusal] of refusals.entries()) {
     update(agent, { refusal });
     const command = commands[at]?.command;
-    if (command && !refusal) await startRunFor(connector, command);
+    if (command && !refusal) await startRunFor(connector, command, holds?.[at]);
   }
   return wanted;
 }
@@ -162,7 +127,7 @@ export async function connectorAgent(given: unknown): Promise<void> {
     problem: null,
     refusal: null,
   };
-  setHandler(defineQuery<AgentStatus>('status'), () => statusOf(agent));
+  showStatus(agent);
   setHandler(phaseSignal, (phase) => update(agent, { phase, problem: null }));
 
   let expected = hasMail(agent) || workflowInfo().continuedFromExecutionRunId !== undefined;

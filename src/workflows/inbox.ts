@@ -4,15 +4,18 @@ import {
   setDefaultSignalHandler,
   setHandler,
   uuid4,
+  workflowInfo,
 } from '@temporalio/workflow';
 import { z } from 'zod';
-import type { Command, Phase } from '../model/lifecycle';
+import { type Command, type Phase, PUBLIC_SIGNALS } from '../model/lifecycle';
 
 export const phaseSignal = defineSignal<[Phase]>('phase');
 
 export interface Letter {
   id: string;
   command: Command;
+  /** For a public signal: how many of them this run of the agent received before it. */
+  place?: number;
 }
 
 /** Signal handlers only fill this, so none of them can throw or wait. */
@@ -20,7 +23,15 @@ export interface Inbox {
   letters: Letter[];
   /** The state store may have changed. */
   woken: boolean;
+  onReport?: (report: z.output<typeof healthReport>) => void;
 }
+
+const healthReport = z.object({
+  phase: z.custom<Phase>((phase) => typeof phase === 'string'),
+  health: z.enum(['ok', 'attention', 'failing']),
+  reason: z.string().nullable(),
+  remedy: z.string().nullable(),
+});
 
 const letter = z.object({
   id: z.string(),
@@ -63,21 +74,21 @@ function commandOf(signal: string, argument: unknown): Command | undefined {
   }
 }
 
-const PUBLIC_SIGNALS = [
-  'pause',
-  'resume',
-  'drain',
-  'rebootstrap',
-  'approve',
-  'reject',
-  'retryErrors',
-];
-
 export function openInbox(): Inbox {
   const inbox: Inbox = { letters: [], woken: false };
+  let signals = 0;
   function receive(signal: string, argument?: unknown): void {
+    if (signal === 'health') {
+      const report = healthReport.safeParse(argument).data;
+      if (report) inbox.onReport?.(report);
+      // Reports alone would let the history of an agent at rest grow without end.
+      if (workflowInfo().continueAsNewSuggested) inbox.woken = true;
+      return;
+    }
     const command = commandOf(signal, argument);
-    const received = command ? { id: uuid4(), command } : letter.safeParse(argument).data;
+    const received = command
+      ? { id: uuid4(), command, place: signals++ }
+      : letter.safeParse(argument).data;
     if (signal === 'wake') inbox.woken = true;
     else if (received) inbox.letters.push(received);
     else log.warn('an unknown signal was ignored', { signal });

@@ -2,7 +2,7 @@ import { CancellationScope, isCancellation, uuid4 } from '@temporalio/workflow';
 import type { Activities } from '../activities';
 import type { Begun } from '../activities/runs';
 import type { Step } from '../activities/steps';
-import { SUPERSEDED, type Problem } from '../model/errors';
+import { type Problem, SUPERSEDED } from '../model/errors';
 import type { Outcome, RunResult } from '../model/run';
 import type { RunWorkflowName, WorkflowInput } from '../model/workflow-inputs';
 import { brief, lasting } from './calls';
@@ -45,7 +45,8 @@ export async function asRun(
       runId,
       writes: begun.writes,
       byAgent,
-      patient: byAgent && begun.mode === 'stream',
+      // A rebuild that gave up would throw away all that it has copied.
+      patient: (byAgent && begun.mode === 'stream') || workflow === 'rebuild',
     };
     const on = (summary: string): Activities => lasting(summary, begun.placement);
     if (!begun.skipped) shortfall = (await body({ ...begun, step, on })) ?? null;

@@ -1,16 +1,26 @@
 import { z } from 'zod';
 import { schedule } from '../../config/schema';
 import { ownershipOf } from '../../config/traits';
-import type { Phase } from '../../model/lifecycle';
-import { getConnector, listConnectors, type Connector } from '../../state/connectors';
+import {
+  type Condition,
+  conditionShape,
+  conditionsOf,
+  LIMITS,
+  type Observed,
+} from '../../health/conditions';
+import { syncDueAfter } from '../../health/sync-due';
+import { redact } from '../../logging/secrets';
+import { type Connector, getConnector, listConnectors } from '../../state/connectors';
+import { listLinks } from '../../state/links';
+import { queueAges } from '../../state/queue';
 import { listFacts } from '../../state/reports/facts';
 import { listOpenRuns } from '../../state/runs';
 import type { Db } from '../../state/store';
+import { listTargetConditions } from '../../state/target-conditions';
+import { listTargetNames } from '../../state/targets';
 import { listWorkerGroups } from '../../state/workers';
-import { conditionShape, conditionsOf, LIMITS, type Condition, type Observed } from './conditions';
 import { runShape, runView } from './runs';
 import { count, driftShape, statsShape, time, workShape } from './shapes';
-import { syncDueAfter } from './sync-due';
 
 /** A stream reports every few seconds, even when idle. */
 const LONGEST_REPORT_GAP_SECONDS = 15;
@@ -30,6 +40,7 @@ export const statusShape = z.object({
     'draining',
     'drained',
     'failed',
+    'stopped',
   ]),
   health: z.enum(['ok', 'attention', 'failing']),
   reason: z.string().nullable(),
@@ -40,6 +51,13 @@ export const statusShape = z.object({
   held: count.describe('Documents in open holds.'),
   deadLetters: count,
   conditions: z.array(conditionShape).describe('All that is worth knowing, worst first.'),
+  targets: z.array(
+    z.object({
+      target: z.string(),
+      health: z.enum(['ok', 'attention', 'failing']),
+      reason: z.string().nullable(),
+    }),
+  ),
   awaitsResume: z.boolean().describe('It has failed, or has a notice that resume acknowledges.'),
   mode: z.enum(['stream', 'scan']),
   source: z.string(),
@@ -59,17 +77,43 @@ export const statusShape = z.object({
 export type ConnectorStatus = z.output<typeof statusShape>;
 
 /** The agent stays `idle` while a Schedule or an operator runs a scan. */
-function phaseOf({ connector, openRuns }: Observed): Phase {
+function phaseOf({ connector, openRuns, workers }: Observed): ConnectorStatus['phase'] {
+  if (workers === 0 && connector.desired === 'running' && connector.phase !== 'failed')
+    return 'stopped';
   if (connector.phase !== 'idle') return connector.phase;
   if (openRuns.some((run) => run.kind === 'sync')) return 'syncing';
   return openRuns.some((run) => run.kind === 'reconcile') ? 'reconciling' : 'idle';
 }
 
 /** A stream that has stopped reporting is at least as far behind as it has been silent. */
-function lagOf({ connector, facts: { now, lagSeconds, advancedAt } }: Observed): number | null {
+function lagOf({
+  connector,
+  facts: { now, lagSeconds, advancedAt },
+  queueAge,
+}: Observed): number | null {
   if (connector.mode !== 'stream' || lagSeconds === null || advancedAt === null) return null;
   const silence = (now.getTime() - advancedAt.getTime()) / 1000;
-  return silence > LONGEST_REPORT_GAP_SECONDS ? lagSeconds + silence : lagSeconds;
+  return Math.max(
+    queueAge,
+    silence > LONGEST_REPORT_GAP_SECONDS ? lagSeconds + silence : lagSeconds,
+  );
+}
+
+/** A target has its own faults, and is no better than a connector that does not run. */
+function targetsOf(
+  { targets }: Observed,
+  names: string[],
+  [worst]: Condition[],
+): ConnectorStatus['targets'] {
+  return [...new Set([...names, ...targets.map(({ target }) => target)])].sort().map((target) => {
+    const own = targets.find((condition) => condition.target === target);
+    if (own) {
+      const health = own.lasting && own.kind !== 'misfit' ? 'failing' : 'attention';
+      return { target, health, reason: redact(own.problem.message) };
+    }
+    if (worst?.level === 'failing') return { target, health: 'failing', reason: worst.message };
+    return { target, health: 'ok', reason: null };
+  });
 }
 
 /** The worst condition, and the notice too: a refused command must show whatever else is wrong. */
@@ -85,7 +129,7 @@ function headline(
   };
 }
 
-function statusOf(seen: Observed): ConnectorStatus {
+function statusOf(seen: Observed, targetNames: string[]): ConnectorStatus {
   const { connector, facts } = seen;
   const conditions = conditionsOf(seen);
   const due = facts.lastSuccessAt && syncDueAfter(connector.config.schedule, facts.lastSuccessAt);
@@ -102,6 +146,7 @@ function statusOf(seen: Observed): ConnectorStatus {
     held: facts.held,
     deadLetters: facts.deadLetters,
     conditions,
+    targets: targetsOf(seen, targetNames, conditions),
     awaitsResume: connector.phase === 'failed' || connector.notice?.attention === true,
     mode: connector.mode,
     source: connector.config.source.kind,
@@ -119,26 +164,39 @@ function statusOf(seen: Observed): ConnectorStatus {
   };
 }
 
-/** Three statements, however many connectors there are. */
+/** The same few statements, however many connectors there are. */
 export async function statusesOf(db: Db, connectors: Connector[]): Promise<ConnectorStatus[]> {
   const connectorId = connectors.length === 1 ? connectors[0]?.id : undefined;
   const baselineAbove = LIMITS.deletionFactor * LIMITS.leastDeletionBaseline;
-  const [allFacts, runs, groups] = await Promise.all([
+  const [allFacts, runs, groups, links, faults, ages, names] = await Promise.all([
     listFacts(db, { connectorId, baselineAbove }),
     listOpenRuns(db, connectorId),
     listWorkerGroups(db),
+    listLinks(db, connectorId),
+    listTargetConditions(db, connectorId),
+    queueAges(db),
+    listTargetNames(db, connectorId),
   ]);
   const factsById = new Map(allFacts.map((facts) => [facts.id, facts]));
   return connectors.flatMap((connector) => {
     const facts = factsById.get(connector.id);
     if (!facts) return []; // removed since it was listed
     const { workerGroup } = connector.config;
-    return statusOf({
+    const own = <T extends { connectorId: string }>(all: T[]): T[] =>
+      all.filter((one) => one.connectorId === connector.id);
+    const seen = {
+      links: own(links),
+      targets: own(faults),
+      queueAge: ages.get(connector.id) ?? 0,
       connector,
       facts,
       openRuns: runs.filter((run) => run.connector_id === connector.id),
       workers: groups.filter((group) => (workerGroup ?? group) === group).length,
-    });
+    };
+    return statusOf(
+      seen,
+      own(names).map(({ target }) => target),
+    );
   });
 }
 

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { RedisSinkConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import { ownsId } from '../../model/ids';
@@ -7,8 +6,10 @@ import type { IdPage, Sink, StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { checkKeyspace } from './check';
 import { clientFactoryOf } from './client';
+import type { RedisSinkConfig } from './config';
 import { openConnection } from './connection';
-import { identityOf, keyStartOf, runOn, scanKeys, type Keyspace } from './keyspace';
+import { historyOf } from './history';
+import { identityOf, type Keyspace, keyStartOf, runOn, scanKeys } from './keyspace';
 import { claimTarget, clearTarget, writeTarget } from './write';
 
 const KEYS_PER_READ = 500;
@@ -73,6 +74,7 @@ export async function openRedisSink(
     },
 
     identity: (target) => identityOf(keyspace, target),
+    ...historyOf(keyspace),
 
     async mayHold(target) {
       for await (const { ids } of scanIds(keyspace, target)) if (ids.length > 0) return true;

@@ -1,5 +1,5 @@
 import type { Index } from './indexes';
-import { childOf, isJson, typeOf, type Layout } from './mapping';
+import { childOf, isJson, type Layout, typeOf } from './mapping';
 import type { Json } from './vendor';
 
 /** What separates an existing index from its layout. */
@@ -9,6 +9,8 @@ export interface Differences {
   settings: Json;
   /** The fields and settings that only a new index can take. */
   fixed: string[];
+  /** Those fields among them whose type in the index distorts the source's values. */
+  misfits: string[];
 }
 
 const UPDATABLE = new Set([
@@ -83,6 +85,7 @@ function mentions(mapping: unknown, names: Set<string>): boolean {
 
 interface Comparison {
   fixed: string[];
+  misfits: string[];
   /** Analyzers and types that depend on a setting which the index cannot take. */
   unavailable: Set<string>;
 }
@@ -100,7 +103,11 @@ function compareField(
 ): Json | undefined {
   const fix = (): undefined => void comparison.fixed.push(path);
   if (actual === undefined) return mentions(wanted, comparison.unavailable) ? fix() : wanted;
-  if (configured ? typeOf(actual) !== typeOf(wanted) : !accepts(actual, wanted)) return fix();
+  if (!configured && !accepts(actual, wanted)) {
+    comparison.misfits.push(path);
+    return fix();
+  }
+  if (configured && typeOf(actual) !== typeOf(wanted)) return fix();
   if (typeOf(actual) !== typeOf(wanted)) return undefined;
 
   const { properties, fields, ...current } = actual;
@@ -158,7 +165,7 @@ function compareGroup(
 }
 
 export function differencesOf(index: Index, layout: Layout): Differences {
-  const comparison: Comparison = { fixed: [], unavailable: new Set() };
+  const comparison: Comparison = { fixed: [], misfits: [], unavailable: new Set() };
   const settings: Json = {};
   for (const [key, value] of Object.entries(layout.settings)) {
     const usual = { 'index.codec': 'default', 'index.knn': false }[key];
@@ -194,5 +201,5 @@ export function differencesOf(index: Index, layout: Layout): Differences {
   )) {
     mappings.push({ properties: { [name]: field } });
   }
-  return { mappings, settings, fixed: comparison.fixed };
+  return { mappings, settings, fixed: comparison.fixed, misfits: comparison.misfits };
 }

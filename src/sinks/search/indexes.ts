@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { indexNameOf } from './config';
 import { KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
-import type { Claim } from '../claims';
 import { invalidSetting } from '../settings';
-import { bodyOf, pathOf, type Cluster } from './cluster';
+import { bodyOf, type Cluster, pathOf } from './cluster';
+import { indexNameOf } from './config';
 import { errorOf, missingIndex } from './failures';
 import type { Json } from './vendor';
 
@@ -16,7 +15,12 @@ const json = z.record(z.string(), z.unknown());
 const note = z.object({
   /** By id prefix. */
   claims: z.array(
-    z.object({ prefix: z.string(), installation: z.string(), connector: z.string() }),
+    z.object({
+      prefix: z.string(),
+      installation: z.string(),
+      connector: z.string(),
+      receipt: z.number().optional(),
+    }),
   ),
   /** The index that a rebuild made this one to replace. */
   replaces: z.string().optional(),
@@ -89,7 +93,7 @@ export function writeAlias(index: Index): string {
   return index.name === index.concrete ? privateAlias(index.concrete) : index.name;
 }
 
-export function claimOn(index: Index, target: Target): Claim | undefined {
+export function claimOn(index: Index, target: Target): Note['claims'][number] | undefined {
   return index.note.claims.find(({ prefix }) => prefix === target.ids.prefix);
 }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Target } from '../../model/target';
 import { isOwnClaim, ownClaim, refuseForeignClaim } from '../claims';
-import { pathOf, type Cluster } from './cluster';
+import { type Cluster, pathOf } from './cluster';
 import { incomplete } from './failures';
 import { acknowledged, claimOn, findIndex, type Index, type Note } from './indexes';
 
@@ -67,6 +67,21 @@ export function dropClaims(cluster: Cluster, index: Index, targets: Target[]): P
   return changeClaims(cluster, index, ({ note }) =>
     note.claims.filter(
       (claim) => !(isAmong(targets, claim.prefix) && isOwnClaim(claim, cluster.context)),
+    ),
+  );
+}
+
+export function noteReceipt(
+  cluster: Cluster,
+  index: Index,
+  target: Target,
+  receipt: number,
+): Promise<void> {
+  return changeClaims(cluster, index, ({ note }) =>
+    note.claims.map((claim) =>
+      isAmong([target], claim.prefix) && isOwnClaim(claim, cluster.context)
+        ? { ...claim, receipt }
+        : claim,
     ),
   );
 }

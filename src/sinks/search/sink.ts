@@ -1,4 +1,4 @@
-import { indexNameOf, type SearchSinkConfig } from './config';
+import { z } from 'zod';
 import type { AdapterContext } from '../../model/context';
 import { ownsId } from '../../model/ids';
 import type { Sink, StoredDocument } from '../../model/sink';
@@ -7,10 +7,12 @@ import { collectFindings } from '../claims';
 import { actionsOf } from './actions';
 import { sendBulk } from './bulk';
 import { checkIndex } from './check';
-import { connectCluster, type Cluster } from './cluster';
+import { type Cluster, connectCluster } from './cluster';
+import { indexNameOf, type SearchSinkConfig } from './config';
 import { getDocuments } from './documents';
 import { countForeign } from './foreign';
 import {
+  claimOn,
   configuredName,
   findIndex,
   groupByIndex,
@@ -18,11 +20,12 @@ import {
   tombstoneMsOf,
   writeAlias,
 } from './indexes';
-import { dropClaims, refuseClaimed } from './notes';
+import { dropClaims, noteReceipt, refuseClaimed } from './notes';
 import { admit, prepareExisting, prepareIndex } from './prepare';
 import { anyOf, count, digestsOf, markedAs, refresh, UNMARKED } from './queries';
 import { withoutMember } from './raw-json';
 import { rebuilderOf } from './rebuilder';
+import { reviewIndex } from './review';
 import { scrollTarget } from './scroll';
 import type { Vendor } from './vendor';
 
@@ -65,6 +68,27 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       // This is how a running connector learns that it was taken over.
       if (index) refuseClaimed(cluster, index, [target]);
       return index?.uuid ?? null;
+    },
+
+    // A restore in place keeps the uuid, and gives the index a new history.
+    async history(target) {
+      const index = await findIndex(cluster, nameOf(target));
+      return index && z.string().catch('first').parse(index.settings['index.history.uuid']);
+    },
+
+    async receipt(target) {
+      const index = await findIndex(cluster, nameOf(target));
+      return (index && claimOn(index, target)?.receipt) ?? 0;
+    },
+
+    async leaveReceipt(target, receipt) {
+      const index = await findIndex(cluster, nameOf(target));
+      if (index) await noteReceipt(cluster, index, target, receipt);
+    },
+
+    async review(target) {
+      const index = await findIndex(cluster, nameOf(target));
+      return index && reviewIndex(cluster, index, target);
     },
 
     async mayHold(target) {

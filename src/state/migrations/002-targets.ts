@@ -13,7 +13,8 @@ create table keelsync.target_conditions (
 
 alter table keelsync.targets
   add column sink_history text,
-  add column coverage text;
+  add column coverage text,
+  add column receipt bigint not null default 0;
 
 -- The queue holds each key or fan-out once. Queuing one again raises its seq, so that a refresh
 -- which read it earlier does not remove it.

@@ -1,11 +1,12 @@
 import { ownershipOf } from '../../config/traits';
-import type { Problem } from '../../model/errors';
-import { mayWrite, transition, type Command, type Intent, type Phase } from '../../model/lifecycle';
 import { reported } from '../../logging/secrets';
+import type { Problem } from '../../model/errors';
+import { type Command, type Intent, mayWrite, type Phase, transition } from '../../model/lifecycle';
 import { findCommand, insertCommand } from '../../state/commands';
-import { getConnector, updateConnector, type Connector } from '../../state/connectors';
-import { listHolds, rejectHolds, type Hold } from '../../state/holds';
+import { type Connector, getConnector, updateConnector } from '../../state/connectors';
+import { type Hold, listHolds, rejectHolds } from '../../state/holds';
 import { revokeLeases } from '../../state/leases';
+import { listOpenRuns } from '../../state/runs';
 import type { Db, Store } from '../../state/store';
 import { listTargets, updateTarget } from '../../state/targets';
 
@@ -15,10 +16,18 @@ export interface CommandResult {
   interrupts: boolean;
 }
 
-/** The open holds that a command means: the one it names, or all. */
-export async function chosenHolds(db: Db, connectorId: string, hold?: string): Promise<Hold[]> {
+/** The open holds that a command means: the one it names, or all that there were when it was sent. */
+export async function chosenHolds(
+  db: Db,
+  connectorId: string,
+  hold?: string,
+  sentAt?: Date,
+): Promise<Hold[]> {
   const holds = await listHolds(db, connectorId);
-  return holds.filter(({ id, status }) => status === 'open' && (hold ?? id) === id);
+  return holds.filter(
+    ({ id, status, createdAt }) =>
+      status === 'open' && (hold === undefined ? !sentAt || createdAt <= sentAt : hold === id),
+  );
 }
 
 export function noHoldRefusal(hold: string | undefined): Problem {
@@ -37,18 +46,32 @@ export function unknownTargetRefusal(target: string, known: string[]): Problem {
   };
 }
 
+const APPROVAL_RUNNING: Problem = {
+  code: 'APPROVAL_RUNNING',
+  message: 'an approval is deleting documents right now, so a rejection could not keep them',
+  remedy: 'To stop it, pause the connector. Then reject what is left, and resume.',
+};
+
 function phaseAfter(intent: Intent): Phase {
   if (intent.drainPending || intent.retire) return 'draining';
   return intent.desired === 'paused' ? 'pausing' : 'starting';
 }
 
 /** Carries out what a command asks of holds and targets, or refuses it. */
-async function act(tx: Db, connector: Connector, command: Command): Promise<Problem | null> {
+async function act(
+  tx: Db,
+  connector: Connector,
+  command: Command,
+  sentAt?: Date,
+): Promise<Problem | null> {
   if (command.name === 'approve' || command.name === 'reject') {
-    const holds = await chosenHolds(tx, connector.id, command.hold);
+    const holds = await chosenHolds(tx, connector.id, command.hold, sentAt);
     if (holds.length === 0) return noHoldRefusal(command.hold);
     const ids = holds.map((hold) => hold.id);
-    if (command.name === 'reject') await rejectHolds(tx, ids);
+    if (command.name === 'approve') return null;
+    const runs = await listOpenRuns(tx, connector.id);
+    if (runs.some(({ details }) => details.action === 'approve')) return APPROVAL_RUNNING;
+    await rejectHolds(tx, ids);
   }
   if (command.name === 'rebootstrap' && command.target !== undefined) {
     const states = (await listTargets(tx, connector.id)).filter((state) => !state.retired);
@@ -79,6 +102,7 @@ export function recordCommand(
   name: string,
   id: string,
   command: Command,
+  sentAt?: Date,
 ): Promise<CommandResult> {
   return store.transaction(async (tx) => {
     const connector = await getConnector(tx, name, { lock: true });
@@ -88,7 +112,7 @@ export function recordCommand(
     const { desired, drainPending, stalled, retire } = connector;
     const shared = ownershipOf(connector.config) === 'shared';
     const next = transition({ desired, drainPending, stalled, retire }, command, { shared });
-    const cause = 'refusal' in next ? next.refusal : await act(tx, connector, command);
+    const cause = 'refusal' in next ? next.refusal : await act(tx, connector, command, sentAt);
     const refusal = cause && reported(name, cause);
     await insertCommand(tx, { id, connectorId: connector.id, name: command.name, refusal });
     if (refusal || 'refusal' in next) {

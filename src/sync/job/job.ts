@@ -4,7 +4,7 @@ import type { Log } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { findCheckpoint, saveCheckpoint } from '../../state/checkpoints';
-import { getConnector, type Connector } from '../../state/connectors';
+import { type Connector, getConnector } from '../../state/connectors';
 import { fence, type Fenced, type Lease } from '../../state/leases';
 import type { TargetKey } from '../../state/ledger';
 import type { Db, Store } from '../../state/store';
@@ -17,6 +17,8 @@ export interface Job extends Adapters {
   connector: Connector;
   lease: Lease;
   runId: string | null;
+  /** Set while `sink` is the new index of a rebuild. */
+  rebuilding?: true;
   log: Log;
   /** Aborts when the lease is lost, the work is cancelled or a part of it has failed. */
   signal: AbortSignal;

@@ -76,7 +76,13 @@ export async function rebuilding(job: RunJob): Promise<Rebuilding> {
     throw superseded('one of its targets had to be written anew');
   }
   const rebuilder = rebuilderOf(job);
-  return { plan, targets, surveyed, rebuilder, next: { ...job, sink: rebuilder.open(plan) } };
+  return {
+    plan,
+    targets,
+    surveyed,
+    rebuilder,
+    next: { ...job, sink: rebuilder.open(plan), rebuilding: true },
+  };
 }
 
 /** The new identities are on record first, so that no survey takes the swap for a lost index. */

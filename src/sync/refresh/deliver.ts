@@ -4,7 +4,7 @@ import type { Target } from '../../model/target';
 import { markDirty } from '../../state/ledger';
 import { enqueue } from '../../state/queue';
 import { wasRebuiltWithin } from '../../state/rebuilds';
-import { fenced, keyOf, type Job } from '../job/job';
+import { fenced, type Job, keyOf } from '../job/job';
 import type { Permit } from '../job/permits';
 import type { Item } from './reading';
 
@@ -70,8 +70,8 @@ export async function cameLate(
   const age = Date.now() - permit.takenAt;
   if (!job.sink.versioned || age < SURELY_IN_TIME_MS || items.length === 0) return false;
   const of = keyOf(job, target);
-  // A new index knows only the deletes that were mirrored to it.
-  const rebuilt = !permit.mirror && (await wasRebuiltWithin(job.store, of, age));
+  // A new index knows only the deletes that were mirrored to it, which to the rebuild itself is all.
+  const rebuilt = !permit.mirror && !job.rebuilding && (await wasRebuiltWithin(job.store, of, age));
   if (!rebuilt && age < (await job.sink.tombstoneMs(target))) return false;
   if (job.connector.mode === 'stream') await enqueue(job.store, of, items);
   else await markDirty(job.store, of, items, permit.stamp + 1n);

@@ -10,7 +10,7 @@ import { changesOf, type Job } from '../job/job';
 export type Movement = 'new' | 'generation' | 'sink' | 'ids' | 'history' | 'fingerprint' | 'layout';
 
 /** What is seen of a target beside its description. */
-export type Standing = Pick<TargetState, 'sinkIdentity' | 'sinkHistory' | 'coverage'>;
+export type Standing = Pick<TargetState, 'sinkIdentity' | 'sinkHistory' | 'coverage' | 'receipt'>;
 
 export interface Sighting {
   target: Target;
@@ -54,6 +54,7 @@ function movementOf(
   // Only the same storage can have gone back in time. The new index of a rebuild starts afresh.
   const comparable = state.sinkHistory?.startsWith(`${now.sinkIdentity} `);
   if (comparable && state.sinkHistory !== now.sinkHistory) return 'history';
+  if (now.receipt > state.receipt) return 'history';
   if (state.target.fingerprint !== target.fingerprint) return 'fingerprint';
   const covered = state.coverage === null || state.coverage === now.coverage;
   return covered && state.target.layout === target.layout ? null : 'layout';
@@ -71,6 +72,7 @@ export async function sight(job: Job, { targets, coverage }: Offer): Promise<Sig
     standings.push({
       sinkIdentity,
       sinkHistory: history ? `${sinkIdentity} ${history}` : null,
+      receipt: (job.connector.mode === 'scan' && (await job.sink.receipt?.(target))) || 0,
       coverage: coverage.get(target.name) ?? null,
     });
   }
@@ -85,7 +87,8 @@ export async function sight(job: Job, { targets, coverage }: Offer): Promise<Sig
         [record?.sinkIdentity, record?.nextSinkIdentity].includes(standing.sinkIdentity),
       );
     const movement = state ? movementOf(job, target, state, standing, sameSink) : 'new';
-    return { target, state, standing, movement };
+    const receipt = Math.max(standing.receipt, state?.receipt ?? 0);
+    return { target, state, standing: { ...standing, receipt }, movement };
   });
 }
 

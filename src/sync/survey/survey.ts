@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { errorOf, type Problem } from '../../model/errors';
+import { storedRef } from '../../model/ids';
 import type { Target } from '../../model/target';
 import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
 import { clearAllDeadLetters } from '../../state/dead-letters';
-import { deleteLedger, forgetVersions, markAllDirty } from '../../state/ledger';
+import { deleteLedger, forgetVersions, markAllDirty, markDirty } from '../../state/ledger';
 import { clearQueue } from '../../state/queue';
 import type { Db } from '../../state/store';
 import {
@@ -31,7 +32,7 @@ async function change(
 function wentBack({ name }: Target): Problem {
   return {
     code: 'SINK_WENT_BACK',
-    message: `the sink was restored, restarted or failed over and may have lost writes, so ${name} is compared with its source`,
+    message: `the sink or the state store was restored, restarted or failed over, so ${name} is compared with its source`,
     remedy: 'None is needed.',
   };
 }
@@ -63,6 +64,17 @@ function noticeOfPass(
   };
 }
 
+/** Puts what the sink holds into the ledger, so that the next scan deletes what the source lacks. */
+async function adoptDocuments(job: Job, target: Target): Promise<void> {
+  for await (const { ids } of job.sink.scroll(target, {
+    slice: { index: 0, of: 1 },
+    hashes: false,
+  })) {
+    const refs = new Map(ids.map((stored) => [stored.id, storedRef(target.ids, stored)]));
+    await fenced(job, (tx) => markDirty(tx, keyOf(job, target), [...refs.values()], 0n));
+  }
+}
+
 /** Plans to write the whole target again, after a reconcile wherever orphans are possible. */
 async function startPass(job: Job, { target, state, standing, movement }: Sighting): Promise<void> {
   const mayHold = await job.sink.mayHold(target);
@@ -89,6 +101,8 @@ async function startPass(job: Job, { target, state, standing, movement }: Sighti
     suspect: mayHold && (state?.suspect ?? false),
     retired: false,
   };
+  const uncleared = mayHold && ownership === 'exclusive' && !next.needsReconcile;
+  if (uncleared && job.connector.mode === 'scan') await adoptDocuments(job, target);
   await fencedConnector(job, async (tx, { id, mode }) => {
     if (state) await deleteCheckpoints(tx, id, bootstrapScope(state));
     if (state) await change(tx, job, state, next);

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
-import type { ScheduleConfig } from '../../config/schema';
-import { durationMs } from '../../settings/shapes';
+import type { ScheduleConfig } from '../config/schema';
+import { durationMs } from '../settings/shapes';
 
 /**
  * By when a schedule has started a scan after `since`. It only excuses a schedule with gaps of

@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import type { Problem } from '../../model/errors';
-import { redact } from '../../logging/secrets';
-import type { Connector } from '../../state/connectors';
-import type { Facts } from '../../state/reports/facts';
-import type { RunRow } from '../../state/runs';
-import { problemShape } from './shapes';
+import { redact } from '../logging/secrets';
+import type { Problem } from '../model/errors';
+import { problemShape } from '../model/problem-shape';
+import type { Connector } from '../state/connectors';
+import type { Link } from '../state/links';
+import type { Facts } from '../state/reports/facts';
+import type { RunRow } from '../state/runs';
+import type { TargetCondition } from '../state/target-conditions';
 import { syncDueAfter } from './sync-due';
 
 const HOUR_MS = 3_600_000;
@@ -22,6 +24,9 @@ export const LIMITS = {
   streamSilenceMs: 120_000,
 };
 
+const LINK_STALE_SECONDS = 60;
+const BACKLOG_SECONDS = 60;
+
 export const conditionShape = problemShape.extend({
   level: z.enum(['failing', 'attention', 'info']),
 });
@@ -34,9 +39,13 @@ export interface Observed {
   openRuns: RunRow[];
   /** Live workers that may take its work. */
   workers: number;
+  links: Link[];
+  targets: TargetCondition[];
+  /** Seconds for which the oldest queued work has been owed. */
+  queueAge: number;
 }
 
-type Check = (seen: Observed) => Condition | null | undefined | false;
+type Check = (seen: Observed) => Condition | Condition[] | null | undefined | false;
 
 function amount(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
@@ -60,6 +69,41 @@ const noWorker: Check = ({ connector: { config, desired }, workers }) => {
     }
   );
 };
+
+const brokenLinks: Check = ({ connector: { desired, problem }, links, workers }) =>
+  workers > 0 &&
+  desired === 'running' &&
+  links.flatMap((link) => {
+    if (!link.problem || link.problem.code === problem?.code) return [];
+    return at(link.link === 'temporal' ? 'failing' : 'attention', link.problem);
+  });
+
+/** What was not seen lately is not known to work. */
+const unseenLinks: Check = ({ connector, links, workers }) => {
+  const unseen = links.filter(({ link, age }) => link !== 'round' && age > LINK_STALE_SECONDS);
+  return (
+    workers > 0 &&
+    connector.desired === 'running' &&
+    unseen.length > 0 && {
+      level: 'attention',
+      code: 'UNKNOWN',
+      message: `no worker has lately seen whether these work: ${unseen.map(({ link }) => link).join(', ')}`,
+      remedy: 'A worker that has just started looks within seconds. If this stays, see its log.',
+    }
+  );
+};
+
+const targetFaults: Check = ({ targets }) => targets.map(({ problem }) => at('attention', problem));
+
+const backlog: Check = ({ connector, queueAge, targets }) =>
+  connector.phase === 'streaming' &&
+  targets.length === 0 &&
+  queueAge > BACKLOG_SECONDS && {
+    level: 'attention',
+    code: 'BACKLOG',
+    message: `changes to embedded rows have waited for ${amount(Math.floor(queueAge / 60), 'minute')}`,
+    remedy: 'They are being worked off. If the wait keeps growing, check that the sink keeps up.',
+  };
 
 const lastScan: Check = ({ connector, facts: { scanOutcome, scanError } }) => {
   if (connector.mode !== 'scan') return null;
@@ -157,6 +201,8 @@ const notice: Check = ({ connector: { notice } }) =>
 const CHECKS = [
   problem,
   noWorker,
+  brokenLinks,
+  targetFaults,
   lastScan,
   noSuccess,
   notice,
@@ -164,8 +210,10 @@ const CHECKS = [
   retrying,
   walGrowing,
   silentStream,
+  backlog,
   deletionSpike,
   deadLetters,
+  unseenLinks,
 ];
 
 /** Worst first. Messages come without the connector's name, which is shown beside them. */

@@ -1,0 +1,133 @@
+import pMap from 'p-map';
+import type { Environment } from '../activities/environment';
+import { withSink, withSource } from '../connectors/open';
+import { messageOf, type Problem, problemOf } from '../model/errors';
+import type { Sink } from '../model/sink';
+import { agentId } from '../model/workflow-inputs';
+import { type Connector, listConnectors } from '../state/connectors';
+import { claimRound, saveLink } from '../state/links';
+import { listOpenRuns } from '../state/runs';
+import {
+  endTargetCondition,
+  listTargetConditions,
+  saveTargetCondition,
+} from '../state/target-conditions';
+import { needsWork } from '../state/targets';
+import { activeTargets } from '../sync/survey/faults';
+import { checkTemporal, tellAgent } from './temporal-links';
+
+// Looks at every link between a source and its sink, also while nothing flows through it.
+
+const ROUND_MS = 12_000;
+const PROBE_MS = 10_000;
+const CONNECTORS_AT_ONCE = 8;
+/** After a rebuild that did not mend a misfit, the next one waits this long. */
+const REBUILD_AGAIN_SECONDS = 3600;
+
+async function startRebuild(
+  { client, installation }: Environment,
+  name: string,
+  target: string,
+): Promise<void> {
+  await client.workflow.start('rebuild', {
+    workflowId: `${agentId(installation.taskQueue, name)}/rebuild/misfit`,
+    workflowIdConflictPolicy: 'USE_EXISTING',
+    taskQueue: installation.taskQueue,
+    args: [{ connector: name, target }],
+    staticSummary: `Rebuild ${target}, whose mapping no longer fits`,
+  });
+}
+
+/** Asks the sink about each target, and has an index rebuilt that gives wrong answers. */
+async function reviewTargets(env: Environment, { id, name }: Connector, sink: Sink): Promise<void> {
+  const { store } = env;
+  const known = (await listTargetConditions(store, id)).filter(({ kind }) => kind === 'misfit');
+  for (const state of await activeTargets(store, id)) {
+    const of = { connectorId: id, target: state.name };
+    const misfit = await (sink.review
+      ? sink.review(state.target)
+      : sink.identity(state.target).then(() => null));
+    const earlier = known.find(({ target }) => target === state.name);
+    if (!misfit) {
+      if (earlier) await endTargetCondition(store, of, 'misfit');
+      continue;
+    }
+    // `lasting` records that a rebuild was tried, or that none is possible.
+    const due = !earlier?.lasting || earlier.age > REBUILD_AGAIN_SECONDS;
+    if (!due) continue;
+    const starts =
+      misfit.rebuildable && !needsWork(state) && (await listOpenRuns(store, id)).length === 0;
+    if (starts) await startRebuild(env, name, state.name);
+    await saveTargetCondition(store, of, 'misfit', {
+      problem: misfit.problem,
+      lasting: starts || !misfit.rebuildable,
+    });
+  }
+}
+
+async function checkAdapters(
+  env: Environment,
+  connector: Connector,
+  outer: AbortSignal,
+): Promise<void> {
+  const { store, log, connections } = env;
+  const { id: connectorId, baseDir, config, mode } = connector;
+  const signal = AbortSignal.any([outer, AbortSignal.timeout(PROBE_MS)]);
+  const context = {
+    connectorId,
+    installation: env.installation.id,
+    baseDir,
+    log,
+    connections,
+    signal,
+  };
+
+  async function probe(link: 'source' | 'sink', ask: () => Promise<unknown>): Promise<void> {
+    const silent: Problem = {
+      code: 'NO_ANSWER',
+      message: `the ${link} did not answer within ${PROBE_MS / 1000} seconds`,
+      remedy: 'Check its load, and the network between it and the workers.',
+    };
+    const problem = await ask().then(
+      () => null,
+      (error: unknown) => (signal.aborted ? silent : problemOf(error)),
+    );
+    if (!outer.aborted) await saveLink(store, connectorId, link, problem);
+  }
+
+  // A scan's source is asked by each run, and may be one that counts requests.
+  await Promise.all([
+    probe(
+      'source',
+      async () => mode === 'stream' && withSource(config, context, (source) => source.identity()),
+    ),
+    probe('sink', () => withSink(config, context, (sink) => reviewTargets(env, connector, sink))),
+  ]);
+}
+
+export async function checkLinks(
+  env: Environment,
+  group: string | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  async function round(connector: Connector): Promise<void> {
+    if (signal.aborted || (connector.config.workerGroup ?? group) !== group) return;
+    if (!(await claimRound(env.store, connector.id, ROUND_MS))) return;
+    await Promise.all([
+      checkTemporal(env, connector),
+      connector.desired === 'running' && !connector.retire && checkAdapters(env, connector, signal),
+    ]);
+    await tellAgent(env, connector.name);
+  }
+  await pMap(
+    await listConnectors(env.store),
+    (connector) =>
+      round(connector).catch((error: unknown) =>
+        env.log.debug(
+          { connector: connector.name, cause: messageOf(error) },
+          'its links could not be checked',
+        ),
+      ),
+    { concurrency: CONNECTORS_AT_ONCE },
+  );
+}

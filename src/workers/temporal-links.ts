@@ -1,0 +1,72 @@
+import type { Environment } from '../activities/environment';
+import { isRunning } from '../activities/orphaned-runs';
+import { hashOf } from '../model/digest';
+import { messageOf } from '../model/errors';
+import { agentId } from '../model/workflow-inputs';
+import { connectorStatus } from '../operations/read/status';
+import { type Connector, findConnector } from '../state/connectors';
+import { listLinks, saveLink } from '../state/links';
+import { wakeAgent } from '../temporal/agents';
+import { applySchedules, deleteSchedules, seeSchedules } from '../temporal/schedules';
+import type { AgentStatus } from '../workflows/agent-status';
+
+const DEADLINE_MS = 8000;
+
+/** Puts back Schedules that are missing or were edited. A pause is honoured, and shown. */
+async function keepSchedules(env: Environment, connector: Connector): Promise<void> {
+  const { store, client } = env;
+  const { taskQueue } = env.installation;
+  const { id, name, config, desired } = connector;
+  const memoOf = (digest: string): string => hashOf(JSON.stringify([config, digest]));
+  const known = (await listLinks(store, id)).find(({ link }) => link === 'schedule')?.memo;
+  let seen = await seeSchedules(client, taskQueue, name);
+  if (memoOf(seen.digest) !== known) {
+    await applySchedules(client, taskQueue, { name, config, paused: desired !== 'running' });
+    const now = await findConnector(store, name);
+    if (!now || now.retire) return deleteSchedules(client, taskQueue, name);
+    // The update may have undone a pause or resume that came in between.
+    if (now.desired !== desired || now.settled < now.wanted)
+      await wakeAgent(client, taskQueue, name);
+    seen = await seeSchedules(client, taskQueue, name);
+  }
+  const paused = seen.pausedByHand.length > 0 && {
+    code: 'SCHEDULE_PAUSED',
+    message: `somebody paused the Schedule ${seen.pausedByHand.join(' and ')} in Temporal`,
+    remedy: 'Unpause it there when it should run again.',
+  };
+  await saveLink(store, id, 'schedule', paused || null, memoOf(seen.digest));
+}
+
+/** Puts back what a connector has in Temporal, and records whether Temporal answered. */
+export async function checkTemporal(env: Environment, connector: Connector): Promise<void> {
+  const { store, client } = env;
+  const { taskQueue } = env.installation;
+  const problem = await client
+    .withDeadline(Date.now() + DEADLINE_MS, async () => {
+      if (!(await isRunning(env, agentId(taskQueue, connector.name))))
+        await wakeAgent(client, taskQueue, connector.name);
+      if (!connector.retire) await keepSchedules(env, connector);
+      return null;
+    })
+    .catch((error: unknown) => ({
+      code: 'TEMPORAL_UNREACHABLE',
+      message: `the workers cannot use Temporal: ${messageOf(error)}`,
+      remedy:
+        'Check that Temporal is running and has the namespace. Everything goes on by itself once it does.',
+    }));
+  await saveLink(store, connector.id, 'temporal', problem);
+}
+
+/** Makes the agent's query and details say what `status` says. */
+export async function tellAgent(
+  { store, client, installation }: Environment,
+  name: string,
+): Promise<void> {
+  const agent = client.workflow.getHandle(agentId(installation.taskQueue, name));
+  await client.withDeadline(Date.now() + DEADLINE_MS, async () => {
+    const shown = await agent.query<AgentStatus>('status');
+    const { phase, health, reason, remedy } = await connectorStatus(store, name);
+    const same = shown.phase === phase && shown.health === health && shown.reason === reason;
+    if (!same) await agent.signal('health', { phase, health, reason, remedy });
+  });
+}
