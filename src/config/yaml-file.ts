@@ -1,18 +1,19 @@
 import { readFileSync, statSync } from 'node:fs';
 import {
+  type Document,
   isAlias,
   isMap,
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   parseDocument,
   visit,
-  type Document,
-  type Node,
   type YAMLError,
 } from 'yaml';
 import { KeelsyncError, messageOf } from '../model/errors';
 import type { ConfigPath } from './faults';
+import { exceededLimit } from './yaml-limits';
 
 const MAX_BYTES = 2_000_000;
 
@@ -103,6 +104,12 @@ function offsetOf(document: Document, path: ConfigPath): number {
 
 export function readYamlFile(file: string): YamlFile {
   const text = readText(file);
+  const limit = exceededLimit(text);
+  if (limit)
+    throw unreadable(
+      `${file} ${limit}`,
+      'Check that it is the config file, or split it into several.',
+    );
   const lineCounter = new LineCounter();
   const options = { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' } as const;
   const document = parseDocument(text, options);

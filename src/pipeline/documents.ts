@@ -1,18 +1,18 @@
 // The steps for files and pages: parse, chunk, label and embed.
 import { posix } from 'node:path';
-import type { PipelineConfig } from './config';
 import type { AdapterContext } from '../model/context';
 import { hashOf } from '../model/digest';
 import { KeelsyncError } from '../model/errors';
 import type { Finished } from '../model/pipeline';
+import type { PipelineConfig } from './config';
 import { type Draft, fieldsOf, jsonWithVectors, withoutVectors } from './document';
 import { extract } from './extract';
 import { isEncoding } from './formats/decode';
 import { isInline, jobOf } from './formats/job';
 import { type Classify, createClassifier } from './labels';
 import { openParsers } from './processes/parsers';
+import { type OpenSteps, sameDocument } from './steps';
 import { createTurns } from './turns';
-import { sameDocument, type OpenSteps } from './steps';
 import type { Vectorizer } from './vectors';
 
 /** Raise this with any change to parsing or chunking, so that indexed documents follow. */
@@ -95,7 +95,7 @@ export function openDocumentSteps(
       const results = await vectorizer?.vectorize(texts, { fresh });
       const finishOne = (draft: Draft, index: number): Finished => {
         const result = results?.[index] ?? { vectors: [], embedded: 0, reused: 0 };
-        if ('reason' in result) return { status: 'failed', reason: result.reason };
+        if ('reason' in result) return { ...result, status: 'failed' };
         const { vectors, embedded, reused } = result;
         return { status: 'finished', json: jsonWithVectors(draft, vectors), embedded, reused };
       };

@@ -1,5 +1,5 @@
-import type { Ref } from '../model/ids';
 import { redact } from '../logging/secrets';
+import type { Ref } from '../model/ids';
 import type { Stamp } from '../model/sink';
 import { storableKey } from './ledger';
 import type { Db } from './store';
@@ -64,7 +64,7 @@ export async function clearUnseenDeadLetters(
 ): Promise<void> {
   await db.query(
     `delete from keelsync.dead_letters d where connector_id = $1 and target = $2
-       and not exists (select from keelsync.staged s where set_id = $3 and s.id = d.id and not gone)`,
+       and not exists (select from keelsync.staged s where set_id = $3 and s.id = d.id)`,
     [connectorId, target, listingId],
   );
 }

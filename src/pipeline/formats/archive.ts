@@ -1,8 +1,8 @@
-import { DomUtils, parseDocument } from 'htmlparser2';
-import type { Document } from 'domhandler';
 import { crc32 } from 'node:zlib';
+import type { Document } from 'domhandler';
+import { DomUtils, parseDocument } from 'htmlparser2';
 import { type Entry, fromBufferPromise } from 'yauzl';
-import { Refusal } from '../outline';
+import { Closed, Refusal } from '../outline';
 
 /** Office wraps an encrypted document in the container that its old formats used. */
 const COMPOUND_FILE = Buffer.from('d0cf11e0a1b11ae1', 'hex');
@@ -23,7 +23,7 @@ export interface Archive {
 export async function openArchive(file: { bytes: Buffer; maxUnpacked: number }): Promise<Archive> {
   const { bytes, maxUnpacked } = file;
   if (bytes.subarray(0, COMPOUND_FILE.length).equals(COMPOUND_FILE)) {
-    throw new Refusal(
+    throw new Closed(
       bytes.includes(ENCRYPTED_PART)
         ? 'the file is encrypted; save a copy without a password'
         : 'the file is encrypted, or in an old Office format (.doc, .xls, .ppt) under a new name',
@@ -35,7 +35,7 @@ export async function openArchive(file: { bytes: Buffer; maxUnpacked: number }):
   }
   const entries: Entry[] = [];
   for await (const entry of zip.eachEntry()) entries.push(entry);
-  if (entries.some((entry) => entry.isEncrypted())) throw new Refusal('the file is encrypted');
+  if (entries.some((entry) => entry.isEncrypted())) throw new Closed('the file is encrypted');
   const unpacked = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
   if (unpacked > maxUnpacked) {
     throw new Refusal(

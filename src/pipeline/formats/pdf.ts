@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { getDocument, type PDFPageProxy, VerbosityLevel } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { z } from 'zod';
+import { type Block, Closed, oneLine, type Outline } from '../outline';
 import type { Job } from './job';
-import { type Block, oneLine, type Outline, Refusal } from '../outline';
 
 const ASSETS = dirname(require.resolve('pdfjs-dist/package.json'));
 const HEADING_SCALE = 1.15;
@@ -85,7 +85,7 @@ export async function parsePdf({ bytes }: Job): Promise<Outline> {
     return { title: NO_TITLE.test(title) ? undefined : title, blocks: blocksOf(pages.flat()) };
   } catch (error) {
     if ((error as Error).name !== 'PasswordException') throw error;
-    throw new Refusal('the file is encrypted; save a copy without a password');
+    throw new Closed('the file is encrypted; save a copy without a password');
   } finally {
     await task.destroy();
   }

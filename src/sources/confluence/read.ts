@@ -1,7 +1,7 @@
-import { sizeBytes } from '../../settings/shapes';
 import { inParallel, isOk, loginPage, mediaTypeOf, statusError } from '../../http';
 import { hasCode } from '../../model/errors';
 import type { DocumentContent, ReadRequest, ReadResult } from '../../model/source';
+import { sizeBytes } from '../../settings/shapes';
 import { type Attachment, type Page, parseKey } from './content';
 import { storageToHtml } from './storage-format';
 import { createSurvey, type Entry } from './survey';
@@ -106,8 +106,9 @@ export async function readWiki(wiki: Wiki, requests: ReadRequest[]): Promise<Rea
 
   const results = await inParallel(requests, async ({ key, knownVersion }): Promise<ReadResult> => {
     const entry = entries.get(key);
-    if (!entry || (entry.access === 'restricted' && !config.includeRestricted)) {
-      return { key, status: 'gone' };
+    if (!entry) return { key, status: 'gone' };
+    if (entry.access === 'restricted' && !config.includeRestricted) {
+      return { key, status: 'gone', barred: true };
     }
     if (entry.version === knownVersion) return { key, status: 'unchanged' };
     const body = await bodyOf(entry);

@@ -1,7 +1,8 @@
 import type { Stats } from 'node:fs';
 import { lstat, opendir, realpath, stat, statfs } from 'node:fs/promises';
-import { dirname, join, sep } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { KeelsyncError, messageOf } from '../../model/errors';
+import type { Scope } from './scope';
 
 export interface Folder {
   /** With every link resolved. */
@@ -66,14 +67,18 @@ export async function confirmFolder(path: string, folder: Folder): Promise<void>
 }
 
 /**
- * Where a key's bytes are. Null if a link leads out of the folder, or if the way to the key passes
+ * Where a key's bytes are. Null if a link leads out of the folder or to an excluded file, or if the way to the key passes
  * through a link to a folder, which listings never follow.
  */
-export async function locate(root: string, key: string): Promise<string | null> {
+export async function locate(
+  { root, scope }: { root: string; scope: Scope },
+  key: string,
+): Promise<string | null> {
   const path = join(root, key);
   const real = await realpath(path);
   if (real === path) return real;
   if (!real.startsWith(join(root, sep))) return null;
+  if (scope.excludes(relative(root, real).replaceAll(sep, '/'))) return null;
   if ((await realpath(dirname(path))) !== dirname(path)) return null;
   return (await lstat(path)).isSymbolicLink() ? real : null;
 }

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
-import { sizeBytes } from '../../settings/shapes';
-import type { FilesSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import { problemOf } from '../../model/errors';
 import type { ReadResult, Source } from '../../model/source';
+import { sizeBytes } from '../../settings/shapes';
+import type { FilesSourceConfig } from './config';
 import { confirmFolder, findFolder } from './folder';
 import { listFiles } from './list';
+import { openMounts } from './mounts';
 import { readFile } from './read';
 import { inScope, scopeOf } from './scope';
 
@@ -62,13 +63,14 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
 
     async *list(_target, { versions }) {
       const folder = await findFolder(path);
-      yield* listFiles({ root: folder.root, scope, maxBytes, versions, signal });
+      const mounts = await openMounts(folder.root, context.memory);
+      yield* listFiles({ root: folder.root, scope, maxBytes, versions, mounts, signal });
       await confirmFolder(path, folder);
     },
 
     async read(_target, requests) {
       const folder = await findFolder(path);
-      const reading = { path, root: folder.root, maxBytes };
+      const reading = { path, root: folder.root, scope, maxBytes };
       const results = new Array<ReadResult>(requests.length);
       const queue = requests.entries();
       const drain = async (): Promise<void> => {
@@ -80,7 +82,11 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
         }
       };
       await Promise.all(Array.from({ length: OPEN_FILES }, drain));
+      const gone = results.filter(({ key, status }) => status === 'gone' && inScope(scope, key));
       if (results.some(({ status }) => status === 'gone')) await confirmFolder(path, folder);
+      if (gone.length > 0)
+        await (await openMounts(folder.root, context.memory)).confirm(gone.map(({ key }) => key));
+
       return results;
     },
 

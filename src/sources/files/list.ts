@@ -4,6 +4,7 @@ import { messageOf } from '../../model/errors';
 import type { ListedItem, ListPage } from '../../model/source';
 import { folderError, isAbsent, locate, type Measure, versionOf } from './folder';
 import { type Measurer, openMeasurer } from './measure';
+import type { Mounts } from './mounts';
 import type { Scope } from './scope';
 
 const PAGE_SIZE = 2000;
@@ -13,6 +14,7 @@ export interface Listing {
   scope: Scope;
   maxBytes: number;
   versions: boolean;
+  mounts?: Mounts;
   signal: AbortSignal;
 }
 
@@ -25,12 +27,14 @@ interface Names {
 const noNames = (): Names => ({ files: [], links: [], gaps: [] });
 
 /** Holds one open folder for each level and one page of names, however large a folder is. */
-async function* walk({ root, scope, signal }: Listing): AsyncGenerator<Names> {
+async function* walk({ root, scope, mounts, signal }: Listing): AsyncGenerator<Names> {
   let names = noNames();
 
   async function* visit(prefix: string): AsyncGenerator<Names> {
     signal.throwIfAborted();
     try {
+      const gap = prefix !== '' && (await mounts?.see(prefix));
+      if (gap) names.gaps.push(gap);
       const folder = await opendir(join(root, prefix), { bufferSize: 512 });
       try {
         for (let entry = await folder.read(); entry; entry = await folder.read()) {
@@ -68,11 +72,11 @@ function itemOf(key: string, stats: Measure, maxBytes: number): ListedItem {
   return { key, version: versionOf(stats), size: stats.size > maxBytes ? 0 : stats.size };
 }
 
-async function describeLink({ root, maxBytes }: Listing, key: string): Promise<ListedItem[]> {
+async function describeLink(listing: Listing, key: string): Promise<ListedItem[]> {
   try {
-    const path = await locate(root, key);
+    const path = await locate(listing, key);
     const stats = path === null ? null : await stat(path);
-    return stats?.isFile() ? [itemOf(key, stats, maxBytes)] : [];
+    return stats?.isFile() ? [itemOf(key, stats, listing.maxBytes)] : [];
   } catch (error) {
     return isAbsent(error) ? [] : [{ key }];
   }

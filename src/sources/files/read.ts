@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { messageOf } from '../../model/errors';
 import type { ReadRequest, ReadResult } from '../../model/source';
 import { codeOf, folderError, isAbsent, locate, versionOf } from './folder';
+import type { Scope } from './scope';
 
 // Plain descriptors are markedly cheaper than FileHandles when the files are small.
 const open = promisify(fs.open);
@@ -26,6 +27,7 @@ export interface Reading {
   /** The folder as configured, which is what URLs show. */
   path: string;
   root: string;
+  scope: Scope;
   maxBytes: number;
 }
 
@@ -87,7 +89,7 @@ async function hasUnreadableName(root: string, key: string): Promise<boolean> {
 export async function readFile(reading: Reading, request: ReadRequest): Promise<ReadResult> {
   const { key } = request;
   try {
-    const path = await locate(reading.root, key);
+    const path = await locate(reading, key);
     if (path === null) return { key, status: 'gone' };
     const descriptor = await open(path, FLAGS);
     try {

@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
+import { formatOf } from '../../formats/index';
 import { globMatcher } from '../../settings/globs';
 import type { FilesSourceConfig } from './config';
-import { formatOf } from '../../formats/index';
 
 /** Paths are relative to the folder, with forward slashes. */
 export interface Scope {
@@ -9,6 +9,8 @@ export interface Scope {
   enters(path: string, name: string): boolean;
   /** Whether a file is wanted, given that its folder is entered. */
   takes(path: string, name: string): boolean;
+  /** Whether `exclude` names the path or a folder above it. */
+  excludes(path: string): boolean;
 }
 
 const folded = (path: string): string => path.normalize().toLowerCase();
@@ -25,6 +27,8 @@ export function scopeOf({ include, exclude }: FilesSourceConfig): Scope {
   );
 
   return {
+    excludes: (path) =>
+      path.split('/').some((_, at, names) => excluded(names.slice(0, at + 1).join('/'))),
     enters(path, name) {
       if ((name.startsWith('.') && !namesHidden) || excluded(path)) return false;
       const folder = `${folded(path)}/`;

@@ -44,7 +44,7 @@ export const webSource = z
     loginPaths: z
       .array(text)
       .default(['**/{login,log-in,signin,sign-in,sign_in,wp-login}{,.*,/**}'])
-      .describe('Globs for the paths of login pages. A redirect to one never deletes a page.'),
+      .describe('Globs for the paths of login pages. A page that redirects to one has closed.'),
     recheck: recheck
       .prefault({})
       .describe(

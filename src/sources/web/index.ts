@@ -1,16 +1,19 @@
-import { durationMs } from '../../settings/shapes';
-import type { WebSourceConfig } from './config';
 import { createHttpClient, inParallel } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
-import { type Finding, KeelsyncError } from '../../model/errors';
+import { type Finding, hasCode, KeelsyncError } from '../../model/errors';
 import type { ReadRequest, ReadResult, Source } from '../../model/source';
+import { durationMs } from '../../settings/shapes';
+import type { WebSourceConfig } from './config';
 import { probe } from './probe';
 import { readPage, SeedRefusal } from './read-page';
 import { createRobots, type Robots } from './robots';
 import { createScope } from './scope';
-import { listSitemaps } from './sitemaps';
 import type { Site } from './site';
+import { listSitemaps } from './sitemaps';
+
+/** The page is there, and no longer for us to read. */
+const CLOSED = ['HTTP_UNAUTHORIZED', 'HTTP_FORBIDDEN', 'HTTP_LOGIN_PAGE'];
 
 const SEEDS_PER_PAGE = 2000;
 const allowAll: Robots = async () => ({ allowed: true, gapMs: 0 });
@@ -33,13 +36,20 @@ export function openWebSource(config: WebSourceConfig, context: AdapterContext):
     let probed: Promise<void> | undefined;
     const results = await inParallel(requests, async (request): Promise<ReadResult> => {
       try {
-        return await readPage(site, fingerprint, request);
+        // One refusal may be a hiccup, so a page counts as closed only on a second look.
+        return await readPage(site, fingerprint, request).catch((error: unknown) => {
+          if (!hasCode(error, ...CLOSED)) throw error;
+          return readPage(site, fingerprint, { key: request.key });
+        });
       } catch (error) {
         context.signal.throwIfAborted();
         if (error instanceof SeedRefusal) throw error.cause;
         if (!(error instanceof KeelsyncError)) throw error;
         // A page is at fault only while its site is up; an outage must not make dead letters.
         await (probed ??= probe(site));
+        if (CLOSED.includes(error.code)) {
+          return { key: request.key, status: 'gone', reason: `${error.message}. ${error.remedy}` };
+        }
         const reason = error.blame === 'transient' ? '' : `. ${error.remedy}`;
         return { key: request.key, status: 'failed', reason: error.message + reason };
       }

@@ -46,10 +46,13 @@ export async function confirmAbsences(
       const answers = await readStatuses(job, target, asked);
       const idsThatAre = (status: string): string[] =>
         asked.filter((_, at) => answers[at] === status).map(({ id }) => id);
+      // What is excluded or barred leaves at once: it must not stay searchable behind a hold.
+      const barred = new Set(idsThatAre('barred'));
+      const leaving = dryRun ? [] : rows.filter((row) => row.excluded || barred.has(row.id));
       return {
-        refreshed: await refresher.refresh(rows.filter((row) => row.excluded && !dryRun)),
+        refreshed: await refresher.refresh(leaving),
         async also(tx) {
-          await markGone(tx, set.id, idsThatAre('gone'));
+          await markGone(tx, set.id, [...idsThatAre('gone'), ...(dryRun ? barred : [])]);
           if (!dryRun) await releaseHeld(tx, job.connector.id, target.name, idsThatAre('found'));
         },
       };

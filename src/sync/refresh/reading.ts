@@ -30,15 +30,17 @@ export function unsizedBatch({ source }: Job): number {
     : source.batchSize;
 }
 
+type Status = ReadResult['status'] | 'barred';
+
 /** The source's answers without their content, so that any number of items fit in memory. */
-export async function readStatuses(
-  job: Job,
-  target: Target,
-  items: Item[],
-): Promise<ReadResult['status'][]> {
-  const statuses: ReadResult['status'][] = [];
+export async function readStatuses(job: Job, target: Target, items: Item[]): Promise<Status[]> {
+  const statuses: Status[] = [];
   for (const batch of slices(items, unsizedBatch(job))) {
-    statuses.push(...(await mapAnswers(job, target, batch, ({ status }) => status)));
+    statuses.push(
+      ...(await mapAnswers(job, target, batch, (answer): Status =>
+        answer.status === 'gone' && answer.barred ? 'barred' : answer.status,
+      )),
+    );
   }
   return statuses;
 }

@@ -99,12 +99,14 @@ async function attempt(
       status: 'gone',
       stamp: permit.stamp,
       links: results[at]?.links,
+      reason: fate.action === 'gone' ? fate.reason : undefined,
       entry: fate.action === 'put' || fate.action === 'keep' ? fate.entry : undefined,
     };
     if (fate.action === 'keep') round.settled.push({ ...outcome, status: 'unchanged' });
     else if (fate.action === 'fail') {
       round.settled.push({ ...outcome, status: 'failed', reason: fate.reason });
-    } else if (fate.action === 'gone' && options.keepGone) round.settled.push(outcome);
+    } else if (fate.action === 'gone' && options.keepGone && !fate.barred)
+      round.settled.push(outcome);
     else {
       batch.items.push(item);
       batch.outcomes.push(outcome);

@@ -1,18 +1,19 @@
-import { hashOf, marksOf, type Marks } from '../../model/digest';
+import { hashOf, type Marks, marksOf } from '../../model/digest';
 import type { Steps } from '../../model/pipeline';
 import type { Counts } from '../../model/run';
 import type { Content, ReadResult, RecordContent, Source } from '../../model/source';
 import type { Target } from '../../model/target';
 import type { LedgerEntry } from '../../state/ledger';
 import type { Job } from '../job/job';
-import { trusted, type Item } from './reading';
+import { type Item, trusted } from './reading';
 
 /** What is to happen to a document. `entry` is for the ledger, so a stream has none. */
 export type Rendered =
   | { action: 'put'; json: string; marks: Marks; entry: LedgerEntry | null }
   /** `entry` is null when the ledger row stands as it is. */
   | { action: 'keep'; entry: LedgerEntry | null }
-  | { action: 'gone' }
+  /** With `reason`, it has closed to us. `barred` is evidence, for which no rail is needed. */
+  | { action: 'gone'; reason?: string; barred?: boolean }
   | { action: 'fail'; reason: string };
 
 type Found = Extract<ReadResult, { status: 'found' }>;
@@ -90,7 +91,10 @@ async function project(
   if (known?.rawHash === rawHash) return keep(item, entryOf(job, item, result, {}), counts);
   if (content.type === 'document') counts.parsed++;
   const projection = await steps.project(content, key);
-  if (projection.status === 'failed') return { action: 'fail', reason: projection.reason };
+  if (projection.status === 'failed') {
+    const { reason, closed } = projection;
+    return closed ? { action: 'gone', reason, barred: true } : { action: 'fail', reason };
+  }
   const { contentHash, draft } = projection;
   const entry = entryOf(job, item, result, { rawHash, contentHash });
   if (known?.contentHash === contentHash) return keep(item, entry, counts);
@@ -110,7 +114,7 @@ function renderOne(
 ): Rendered | Promise<Rendered | Draft> {
   switch (result.status) {
     case 'gone':
-      return { action: 'gone' };
+      return { action: 'gone', reason: result.reason, barred: result.barred };
     case 'failed':
       return { action: 'fail', reason: result.reason };
     case 'postponed':

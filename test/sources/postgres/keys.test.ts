@@ -184,10 +184,12 @@ describe('a view', () => {
     await expect(source.read(target, [{ key: '1' }])).rejects.toMatchObject(error);
   });
 
-  test('whose query fails on a row gives an error, not a missing row', async () => {
+  test('whose query fails on a row lists that row, and fails it alone', async () => {
     const { source, target } = await openView(`SELECT n, 1 / (n - 2) FROM generate_series(1, 3) n`);
-    const error = { code: 'ROW_UNREADABLE' };
-    await expect(listAll(source, target)).rejects.toMatchObject(error);
-    await expect(source.read(target, [{ key: '2' }])).rejects.toMatchObject(error);
+    expect([...(await listAll(source, target)).keys()]).toEqual(['1', '2', '3']);
+    expect(await source.read(target, [{ key: '1' }, { key: '2' }])).toMatchObject([
+      { status: 'found' },
+      { status: 'failed', reason: expect.stringContaining('division by zero') },
+    ]);
   });
 });

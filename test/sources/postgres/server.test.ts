@@ -43,7 +43,7 @@ describe('with a synchronous standby that never answers', () => {
       async () => {
         const [{ last }] =
           await bench.query(`SELECT max(query_start)::text AS last FROM pg_stat_activity
-        WHERE application_name = 'keelsync' AND query LIKE '%pg_current_snapshot%'`);
+        WHERE application_name = 'keelsync' AND backend_type = 'client backend'`);
         return asked.add(last).size > 3;
       },
       { timeoutMs: 20_000 },

@@ -109,7 +109,9 @@ export async function sift<Row extends unknown[]>(
     try {
       const tuples = some.map(({ parts }) => parts);
       const rows = await db.tuples<Row>(statement((bind) => selectSql(tuples, careful, bind)));
-      sifted.rows = sifted.rows.concat(rows);
+      // Another spelling of a key finds its row too.
+      const asked = new Set<unknown>(some.map(({ key }) => key));
+      sifted.rows = sifted.rows.concat(rows.filter(([key]) => asked.has(key)));
     } catch (error) {
       if (!isRowError(error)) throw error;
       if (!careful) {
