@@ -93,7 +93,12 @@ const unseenLinks: Check = ({ connector, links, workers }) => {
   );
 };
 
-const targetFaults: Check = ({ targets }) => targets.map(({ problem }) => at('attention', problem));
+export function levelOf({ kind, lasting }: TargetCondition): 'failing' | 'attention' {
+  return lasting && kind !== 'misfit' ? 'failing' : 'attention';
+}
+
+const targetFaults: Check = ({ targets }) =>
+  targets.map((fault) => at(levelOf(fault), fault.problem));
 
 const backlog: Check = ({ connector, queueAge, targets }) =>
   connector.phase === 'streaming' &&

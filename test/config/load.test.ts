@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig } from '../../src/config/load';
-import { resolveReferences } from '../../src/settings/references';
 import { starterText } from '../../src/config/starter';
+import { resolveReferences } from '../../src/settings/references';
 import { files } from '../../src/sources/files/descriptor';
 import { starterOf } from '../../src/sources/postgres/starter';
 
@@ -153,8 +153,8 @@ describe('a starter config', () => {
 
   test('keeps table names as they are, whatever YAML would make of them', () => {
     const names = ['a.b: #c', 'a.${HOME}', 'a.two\nlines', '*a."b.c"'];
-    const tables = names.map((name) => ({ name, hasKey: true }));
-    tables.push({ name: 'a.no\nkey', hasKey: false });
+    const tables = names.map((name) => ({ name, hasKey: true, withheld: [] }));
+    tables.push({ name: 'a.no\nkey', hasKey: false, withheld: [] });
     const { config } = load(starterText('postgres', '${URL}', starterOf('My Shop', tables)));
     const source = config.connectors['my-shop']!.source as { tables: string[] };
     expect(resolveReferences(source.tables, [])).toEqual(names);

@@ -48,6 +48,7 @@ export const servers = {
 /** Programs that tests run and that no server brings: each one's variable, and where to get it. */
 export const TOOLS = {
   chromium: { variable: 'KEELSYNC_TEST_CHROMIUM', origin: 'Chromium or Google Chrome' },
+  pgbouncer: { variable: 'KEELSYNC_TEST_PGBOUNCER', origin: 'PgBouncer' },
   promtool: { variable: 'KEELSYNC_TEST_PROMTOOL', origin: 'Prometheus' },
   'docker-compose': { variable: 'KEELSYNC_TEST_DOCKER_COMPOSE', origin: 'Docker Compose' },
 };

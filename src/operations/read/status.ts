@@ -5,6 +5,7 @@ import {
   type Condition,
   conditionShape,
   conditionsOf,
+  levelOf,
   LIMITS,
   type Observed,
 } from '../../health/conditions';
@@ -103,14 +104,14 @@ function lagOf({
 function targetsOf(
   { targets }: Observed,
   names: string[],
-  [worst]: Condition[],
+  conditions: Condition[],
 ): ConnectorStatus['targets'] {
+  const worst = conditions.find(
+    ({ code }) => !targets.some(({ problem }) => problem.code === code),
+  );
   return [...new Set([...names, ...targets.map(({ target }) => target)])].sort().map((target) => {
     const own = targets.find((condition) => condition.target === target);
-    if (own) {
-      const health = own.lasting && own.kind !== 'misfit' ? 'failing' : 'attention';
-      return { target, health, reason: redact(own.problem.message) };
-    }
+    if (own) return { target, health: levelOf(own), reason: redact(own.problem.message) };
     if (worst?.level === 'failing') return { target, health: 'failing', reason: worst.message };
     return { target, health: 'ok', reason: null };
   });

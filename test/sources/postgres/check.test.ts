@@ -1,14 +1,22 @@
 import { Client } from 'pg';
 import { uniqueName } from '../../support/postgres';
 import { servers } from '../../support/servers';
-import { allFindings, listedKeys, mirror, statementsOf, useBench } from './harness';
-import type { Opened, Options, Tables } from './harness';
+import {
+  allFindings,
+  listedKeys,
+  mirror,
+  type Opened,
+  type Options,
+  statementsOf,
+  type Tables,
+  useBench,
+} from './harness';
 
 const bench = useBench();
 
 beforeEach(() =>
   bench.query(`
-    CREATE SCHEMA shop; CREATE TABLE shop.t (id int PRIMARY KEY, secret text);
+    CREATE SCHEMA shop; CREATE TABLE shop.t (id int PRIMARY KEY, note text);
     INSERT INTO shop.t SELECT generate_series(1, 5)`),
 );
 

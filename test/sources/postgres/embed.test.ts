@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { listAll } from '../../conformance/source';
-import { allFindings, mirror, useBench, type Tables } from './harness';
+import { allFindings, mirror, type Tables, useBench } from './harness';
 
 const bench = useBench();
 
@@ -137,22 +137,19 @@ test.each([1, 10, 1000])(
   },
 );
 
-test('a large fan-out comes in deferred pages, and is replayed whole after a crash halfway', async () => {
+test('a large fan-out comes as one token, which a later reader expands in pages', async () => {
   await bench.query('INSERT INTO orders SELECT n, 1 FROM generate_series(11, 5009) n');
   const tables = [{ name: 'orders', embed: { customer: { table: 'customers' } } }];
-  const { changes } = bench.open(tables);
-  await changes.publish();
-  const dying = await changes.follow(await changes.create());
+  const copy = await mirror(bench.open(tables));
   await bench.query(`UPDATE customers SET name = 'x' WHERE id = 1`);
-  let batch = await dying.next(500);
-  while (batch.keys.size === 0) batch = await dying.next(500);
-  expect(batch).toMatchObject({ deferred: true, position: null });
-  await dying.close();
+  const { batches, keys } = await copy.catchUp();
+  const tokens = batches.flatMap(({ fanOuts }) => fanOuts?.get('public.orders') ?? []);
+  expect([keys, tokens.length]).toEqual([{}, 1]);
 
-  const { batches, keys } = await (await mirror(bench.open(tables))).catchUp(500);
-  expect(keys['public.orders']).toHaveLength(5000);
-  const pages = batches.filter(({ deferred }) => deferred);
-  expect(pages.map((page) => page.keys.get('public.orders')!.length)).toEqual(Array(10).fill(500));
+  const sizes: number[] = [];
+  for await (const page of bench.open(tables).changes.expand!(copy.targets[0], tokens))
+    sizes.push(page.length);
+  expect(sizes).toEqual([2000, 2000, 1000]);
 });
 
 test('a child under the default replica identity is refused, partition by partition', async () => {

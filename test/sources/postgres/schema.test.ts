@@ -1,5 +1,5 @@
 import { eventually } from '../../support/eventually';
-import { listedKeys, mirror, useBench, type Tables } from './harness';
+import { listedKeys, mirror, type Tables, useBench } from './harness';
 
 const bench = useBench();
 
@@ -111,6 +111,7 @@ test('the stream goes on across added, dropped and renamed columns', async () =>
   await bench.query(`
     INSERT INTO wide VALUES (9, 1); ALTER TABLE wide DROP first, ADD last int;
     INSERT INTO wide VALUES (2, 9); ALTER TABLE wide RENAME last TO final; INSERT INTO wide VALUES (3, 9)`);
+  await copy.source.targets();
   expect(await copy.catchUp()).toMatchObject({
     keys: { 'public.wide': ['1', '2', '3'] },
     truncated: [],

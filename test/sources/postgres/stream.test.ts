@@ -90,15 +90,14 @@ test('a large transaction comes in bounded batches, with no position inside it',
   expect(filled.slice(1, -1).filter(({ position }) => position !== null)).toEqual([]);
 });
 
-test('a batch of large documents is bounded in bytes, although their changes are small', async () => {
-  await bench.query(`
-    ALTER TABLE t ADD seen boolean; INSERT INTO t SELECT generate_series(1, 60), repeat('x', 400000)`);
-  const copy = await mirror(bench.open(['t']));
-  await bench.query('UPDATE t SET seen = true');
-  const { batches, keys } = await copy.catchUp();
-  expect(keys['public.t']).toHaveLength(60);
-  const largest = Math.max(...batches.map((batch) => batch.keys.get('public.t')?.length ?? 0));
-  expect(largest).toBeLessThanOrEqual(32);
+test('a read of large documents is bounded in bytes, and postpones the rest', async () => {
+  await bench.query(`INSERT INTO t SELECT generate_series(1, 60), repeat('x', 400000)`);
+  const { source } = bench.open(['t']);
+  const [target] = await source.targets();
+  const requests = Array.from({ length: 61 }, (_, n) => ({ key: String(n) }));
+  const statuses = (await source.read(target, requests)).map(({ status }) => status);
+  const count = (wanted: string) => statuses.filter((status) => status === wanted).length;
+  expect([count('gone'), count('found'), count('postponed')]).toEqual([1, 21, 39]);
 });
 
 describe('the slot', () => {

@@ -1,4 +1,5 @@
 import { mkdir } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isRoot } from '../../../src/dev/account';
 import { cached, findOnPath, type Progress, runInstaller } from '../../../src/dev/cache';
@@ -37,6 +38,14 @@ async function chromium(progress: Progress): Promise<string | undefined> {
 }
 
 /** conda-forge has none. The package is only unpacked: installing it would start Prometheus. */
+async function pgbouncer(progress: Progress): Promise<string | undefined> {
+  const find = () => findOnPath('pgbouncer') ?? findOnPath('/usr/sbin/pgbouncer');
+  if (find() || !isRoot() || !findOnPath('apt-get')) return find();
+  progress.report('Installing PgBouncer with apt');
+  await withApt('apt-get -qy install --no-install-recommends pgbouncer', tmpdir(), progress);
+  return find();
+}
+
 async function promtool(progress: Progress): Promise<string | undefined> {
   const found = findOnPath('promtool');
   if (found || !findOnPath('apt-get')) return found;
@@ -60,6 +69,7 @@ async function dockerCompose(progress: Progress): Promise<string> {
 
 const FINDERS: Record<ToolName, (progress: Progress) => Promise<string | undefined>> = {
   chromium,
+  pgbouncer,
   promtool,
   'docker-compose': dockerCompose,
 };

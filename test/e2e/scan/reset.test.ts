@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { agentId } from '../../../src/model/workflow-inputs';
+import { useDestination } from '../../support/destinations';
+import { eventually } from '../../support/eventually';
+import { useInstallation } from '../../support/installation';
+import { createFolder, fileNames, firstSync, useSinkProxy } from './fixtures';
+
+const keelsync = useInstallation();
+const index = useDestination();
+const proxy = useSinkProxy();
+const status = () => keelsync.ok('status', 'docs');
+const agent = () => keelsync.temporal.workflow.getHandle(agentId(keelsync.taskQueue, 'docs'));
+
+/** To its first task, as the Temporal UI offers it. */
+async function reset(workflowId: string) {
+  const { events } = await keelsync.temporal.workflow.getHandle(workflowId).fetchHistory();
+  await keelsync.temporal.workflowService.resetWorkflowExecution({
+    namespace: keelsync.temporal.options.namespace,
+    workflowExecution: { workflowId },
+    workflowTaskFinishEventId: events!.find((event) => event.workflowTaskCompletedEventAttributes)!
+      .eventId,
+    reason: 'test',
+    requestId: randomUUID(),
+  });
+}
+
+/** A signal that is refused shows that the agent has read all before it. */
+async function untilMailIsRead() {
+  const target = randomUUID();
+  await agent().signal('rebootstrap', target);
+  await eventually(async () => expect((await status()).reason).toContain(target));
+}
+
+test('after a Reset, an old approve decides no later hold, and an old resume undoes no later pause', async () => {
+  const [first, second] = [fileNames('a', 150), fileNames('b', 150)];
+  const folder = createFolder(keelsync, [...first, ...second, 'stays.md']);
+  await firstSync(keelsync, { docs: { source: folder.source, sink: index.sink } });
+  folder.remove(...first);
+  await keelsync.cli('sync', 'docs');
+  await agent().signal('approve');
+  await eventually(async () => expect(await index.ids()).toHaveLength(151));
+  await eventually(async () => expect(await status()).toMatchObject({ held: 0, running: [] }));
+  folder.remove(...second);
+  await keelsync.cli('sync', 'docs');
+
+  await reset(agent().workflowId);
+  await untilMailIsRead();
+  await keelsync.cli('wait', 'docs');
+  expect(await status()).toMatchObject({ held: 150 });
+  expect(await index.ids()).toHaveLength(151);
+
+  await agent().signal('pause');
+  await agent().signal('resume');
+  await untilMailIsRead();
+  await keelsync.ok('pause', 'docs');
+  await reset(agent().workflowId);
+  await untilMailIsRead();
+  expect(await status()).toMatchObject({ desired: 'paused' });
+});
+
+test('a reject is refused while an approval runs', async () => {
+  const names = fileNames('a', 150);
+  const folder = createFolder(keelsync, [...names, 'stays.md']);
+  await firstSync(keelsync, {
+    docs: { source: folder.source, sink: { ...index.sink, url: proxy.url } },
+  });
+  folder.remove(...names);
+  await keelsync.cli('sync', 'docs');
+  const held = proxy.hold(/_bulk/);
+  await agent().signal('approve');
+  await eventually(async () => expect((await status()).running).toHaveLength(1));
+
+  const answer = await keelsync.cli('reject', 'docs');
+  held.release();
+  expect(answer.status).not.toBe(0);
+  expect(JSON.stringify(answer)).toContain('an approval is deleting');
+});
+
+test('a sync that is Reset runs, and so do later ones', async () => {
+  const folder = createFolder(keelsync, ['a.md']);
+  await firstSync(keelsync, {
+    docs: { source: folder.source, sink: { ...index.sink, url: proxy.url } },
+  });
+  folder.write('b.md');
+  const held = proxy.hold(/_bulk/);
+  const workflowId = randomUUID();
+  await keelsync.temporal.workflow.start('syncConnector', {
+    workflowId,
+    taskQueue: keelsync.taskQueue,
+    args: [{ connector: 'docs' }],
+  });
+  await eventually(async () => expect((await status()).running).toHaveLength(1));
+  await reset(workflowId);
+  held.release();
+
+  expect(await keelsync.temporal.workflow.getHandle(workflowId).result()).toMatchObject({
+    outcome: 'succeeded',
+  });
+  folder.write('c.md');
+  await keelsync.ok('sync', 'docs');
+  expect(await index.ids()).toHaveLength(3);
+});
