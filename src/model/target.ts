@@ -51,6 +51,8 @@ export interface Target {
   transform?: string;
   /** The fields of a record whose text gives its `vector`. */
   vectorize?: string[];
+  /** What the source knows it by under any name, such as a table's oid. */
+  origin?: string;
   /** Where the config has those two, such as `source.tables[2]`, for messages about them. */
   place?: string;
   /**

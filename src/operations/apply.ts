@@ -5,7 +5,7 @@ import { serverOf } from '../settings/addresses';
 import { sourceDescriptor } from '../sources/registry';
 import { findConnector, listConnectors, saveConnector } from '../state/connectors';
 import { findPosition } from '../state/cursors';
-import { saveInstallation, type Installation } from '../state/installation';
+import { type Installation, saveInstallation } from '../state/installation';
 import { migrate } from '../state/migrate';
 import { lockApply } from '../state/setup';
 import { wakeAgent } from '../temporal/agents';
@@ -20,9 +20,10 @@ import {
   refuseOtherQueue,
   settingsOf,
 } from './check';
-import { errorsIn, type CheckFinding } from './findings';
+import { type CheckFinding, errorsIn } from './findings';
 import { sendCommand } from './lifecycle';
 import { plan, type Step } from './plan';
+import { refuseRenames } from './renames';
 import type { Session } from './session';
 import { withChanges } from './slots';
 
@@ -153,6 +154,8 @@ export async function apply(
       findings.push(...(await checkConnectors(loaded, installation, base.log)));
     }
     if (errorsIn(findings).length > 0) return { outcome: 'failed', steps: planned, findings };
+    if (installation)
+      await refuseRenames(base.store, planned, { installation: installation.id, log: base.log });
     if (installation) findings.push(...(await abandonedSlots(session, installation, planned)));
     if (options.dryRun) return { outcome: 'dry-run', steps: planned, findings };
 

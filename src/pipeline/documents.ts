@@ -16,7 +16,7 @@ import { createTurns } from './turns';
 import type { Vectorizer } from './vectors';
 
 /** Raise this with any change to parsing or chunking, so that indexed documents follow. */
-const REVISION = 2;
+const REVISION = 3;
 
 const LONGEST_TITLE = 500;
 

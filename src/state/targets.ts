@@ -123,3 +123,12 @@ export function listTargetNames(
     [connectorId ?? null],
   );
 }
+
+/** Reads only what every release has stored, since `apply` asks before it migrates. */
+export async function recordedTargets(db: Db, connectorId: string): Promise<Target[]> {
+  const rows = await db.query<{ target: Target }>(
+    'select target from keelsync.targets where connector_id = $1 and not retired',
+    [connectorId],
+  );
+  return rows.map(({ target }) => target);
+}

@@ -48,7 +48,10 @@ export const docx = (body: string[], title?: string) => zip(docxParts(body, titl
 /** `serial` is a date as Excel stores it; `xml` is a cell's whole content. */
 type Cell = string | number | null | { serial: number } | { type: string; xml: string };
 
-export function xlsx(sheets: Record<string, Cell[][] | 'chart'>): Buffer {
+export function xlsx(
+  sheets: Record<string, Cell[][] | 'chart'>,
+  states: Record<string, string> = {},
+): Buffer {
   const strings: string[] = [];
   const cellOf = (cell: Cell, at: string): string => {
     if (cell === null) return '';
@@ -70,7 +73,7 @@ export function xlsx(sheets: Record<string, Cell[][] | 'chart'>): Buffer {
   return zip({
     ...envelope('xl/workbook.xml'),
     ...Object.fromEntries(worksheets),
-    'xl/workbook.xml': `<workbook ${main} xmlns:r="${RELATIONS}"><sheets>${names.map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="rId${n + 1}"/>`).join('')}</sheets></workbook>`,
+    'xl/workbook.xml': `<workbook ${main} xmlns:r="${RELATIONS}"><sheets>${names.map((name, n) => `<sheet name="${name}" state="${states[name] ?? 'visible'}" sheetId="${n + 1}" r:id="rId${n + 1}"/>`).join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': relations([
       ...names.map((name, n): [string, string] => [
         sheets[name] === 'chart' ? 'chartsheet' : 'worksheet',
@@ -84,7 +87,9 @@ export function xlsx(sheets: Record<string, Cell[][] | 'chart'>): Buffer {
   });
 }
 
-export function pptx(slides: { title: string; body: string[]; notes?: string }[]): Buffer {
+export function pptx(
+  slides: { title: string; body: string[]; notes?: string; hidden?: boolean }[],
+): Buffer {
   const spaces = `xmlns:p="${SCHEMAS}/presentationml/2006/main" xmlns:a="${SCHEMAS}/drawingml/2006/main" xmlns:r="${RELATIONS}"`;
   const shape = (role: string, lines: string[]) =>
     `<p:sp><p:nvSpPr><p:nvPr><p:ph type="${role}"/></p:nvPr></p:nvSpPr><p:txBody>${lines.map((line) => `<a:p><a:r><a:t>${line}</a:t></a:r></a:p>`).join('')}</p:txBody></p:sp>`;
@@ -108,6 +113,10 @@ export function pptx(slides: { title: string; body: string[]; notes?: string }[]
       ['notesSlide', `../notesSlides/${nameOf(n)}`],
     ]);
   });
+  for (const [name, xml] of Object.entries(parts)) {
+    const hidden = slides.some((slide) => slide.hidden && String(xml).includes(slide.title));
+    if (hidden) parts[name] = String(xml).replace('<p:sld ', '<p:sld show="0" ');
+  }
   return zip(parts);
 }
 

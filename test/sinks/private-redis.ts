@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { createServer, type AddressInfo } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
@@ -17,9 +17,9 @@ export async function freePort() {
 }
 
 /** A server, or a sentinel, that one test may reconfigure or kill. */
-export async function startRedis(settings: string[] = [], flags: string[] = []) {
+export async function startRedis(settings: string[] = [], flags: string[] = [], at?: number) {
   const folder = await mkdtemp(join(tmpdir(), 'keelsync-redis-'));
-  const [port, file] = [await freePort(), join(folder, 'server.conf')];
+  const [port, file] = [at ?? (await freePort()), join(folder, 'server.conf')];
   await writeFile(file, ['bind 127.0.0.1', `port ${port}`, ...settings].join('\n'));
   const child = spawn(program('valkey-server'), [file, ...flags], { cwd: folder, stdio: 'ignore' });
   const exited = once(child, 'exit');

@@ -35,6 +35,7 @@ export async function planSearchNode(node: SearchNode, site: Site): Promise<Plan
     'transport.port': await site.portOf(`${product}-transport`),
     'path.data': join(site.folder, 'data'),
     'path.logs': join(site.folder, 'logs'),
+    'path.repo': join(site.folder, 'snapshots'),
     // A nearly full laptop disk would turn every index read-only.
     'cluster.routing.allocation.disk.threshold_enabled': false,
     // The serial collector fills the heap with garbage before it runs, and requests would be refused.
@@ -51,6 +52,7 @@ export async function planSearchNode(node: SearchNode, site: Site): Promise<Plan
   await makeServerFolder(config);
   await makeServerFolder(join(site.folder, 'tmp'));
   await makeServerFolder(settings['path.logs']);
+  await makeServerFolder(settings['path.repo']);
   await writeServerFile(join(config, `${product}.yml`), JSON.stringify(settings, null, 2));
   await writeServerFile(join(config, 'jvm.options'), options.join('\n'));
   await writeServerFile(join(config, 'log4j2.properties'), LOG_TO_CONSOLE);

@@ -13,6 +13,7 @@ const MAX_ENTRIES = 50_000;
 export interface Archive {
   /** The parsed XML of a part, or null if there is none of that name. */
   xml(name: string): Promise<Document | null>;
+  has(name: string): boolean;
   title(): Promise<string | undefined>;
 }
 
@@ -59,6 +60,7 @@ export async function openArchive(file: { bytes: Buffer; maxUnpacked: number }):
   }
   return {
     xml,
+    has: (name) => byName.has(name),
     async title() {
       const properties = await xml('docProps/core.xml');
       return DomUtils.textContent(DomUtils.getElementsByTagName('dc:title', properties ?? []));

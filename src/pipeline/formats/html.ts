@@ -1,6 +1,7 @@
 import { DomHandler, type Element, isTag, isText, type ParentNode } from 'domhandler';
 import { DomUtils, Parser } from 'htmlparser2';
 import { type Block, oneLine, type Outline, Refusal, rowOf } from '../outline';
+import { removeHidden } from './hidden-html';
 import { findMainContent } from './main-content';
 
 const MAX_DEPTH = 500;
@@ -123,6 +124,7 @@ export function parseHtml(html: string, options: { bare: boolean }): Outline {
   const handler = new ShallowHandler();
   new Parser(handler, { recognizeSelfClosing: true }).end(html);
   const document = handler.root;
+  removeHidden(document);
   const titleElement = DomUtils.findOne(
     ({ name, parent }) =>
       name === 'title' && !(parent && isTag(parent) && !/^(head|html)$/.test(parent.name)),

@@ -1,6 +1,7 @@
 import MarkdownIt from 'markdown-it';
 import { isMap, parseDocument } from 'yaml';
 import type { Block, Outline } from '../outline';
+import { withoutComments } from './markdown-comments';
 
 const FRONT_MATTER =
   /^\n*---[ \t]*\n(?=[\w#-][^\n]*[:\n])([^]{0,10000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/;
@@ -32,7 +33,8 @@ function splitFrontMatter(text: string): { title?: string; body: string } {
 }
 
 export function parseMarkdown(text: string): Outline {
-  const { title, body } = splitFrontMatter(text);
+  const { title, body: whole } = splitFrontMatter(text);
+  const body = withoutComments(whole);
   const lines = body.split('\n').map((line) => line.trimEnd());
   const tokens = blockParser.parse(body, {});
   const blocks: Block[] = [];

@@ -1,18 +1,14 @@
 import { posix } from 'node:path';
 import type { Element, ParentNode } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
-import type { Job } from './job';
 import { type Block, oneLine, type Outline, rowOf } from '../outline';
 import { type Archive, openArchive } from './archive';
+import type { Job } from './job';
+import { all, isOff } from './office-xml';
 
 const PRESENTATION = 'ppt/presentation.xml';
 const TITLES = ['title', 'ctrTitle'];
 const REPEATED_ON_EVERY_SLIDE = ['sldNum', 'dt', 'ftr', 'hdr'];
-
-/** Matches without the namespace prefix, which each program chooses for itself. */
-function all(parent: ParentNode, ...names: string[]): Element[] {
-  return DomUtils.findAll(({ name }) => names.includes(name.replace(/^.*:/, '')), parent.children);
-}
 
 function textOf(shape: Element): string {
   const lines = all(shape, 'p').map((paragraph) =>
@@ -45,6 +41,10 @@ async function relationsOf(
 function blocksOf(slide: ParentNode): Block[] {
   // A fallback repeats, for older programs, the shape before it.
   all(slide, 'Fallback').forEach(DomUtils.removeElement);
+  for (const { attribs, parent } of all(slide, 'cNvPr')) {
+    const hidden = attribs.hidden !== undefined && !isOff(attribs.hidden);
+    if (hidden && parent?.parent) DomUtils.removeElement(parent.parent);
+  }
   return all(slide, 'sp', 'tbl').flatMap((shape): Block[] => {
     if (shape.name.endsWith('tbl')) {
       return [
@@ -70,7 +70,9 @@ export async function parsePptx(job: Job): Promise<Outline> {
   const blocks: Block[] = [];
   for (const { attribs } of slides) {
     const part = parts.get(Object.entries(attribs).find(([name]) => name.endsWith(':id'))?.[1]);
-    const own = blocksOf(await required(archive, part));
+    const slide = await required(archive, part);
+    if (isOff(all(slide, 'sld')[0]?.attribs.show)) continue;
+    const own = blocksOf(slide);
     blocks.push(...own.filter(({ level }) => level), ...own.filter(({ level }) => !level));
     for (const related of await relationsOf(archive, part as string)) {
       if (related.type.endsWith('/notesSlide'))

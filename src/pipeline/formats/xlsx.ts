@@ -1,7 +1,8 @@
 import readXlsxFile from 'read-excel-file/node';
-import type { Job } from './job';
 import { type Outline, rowOf } from '../outline';
 import { openArchive } from './archive';
+import type { Job } from './job';
+import { all } from './office-xml';
 
 /** Excel shows 15 digits; the stored ones beyond them are rounding noise. */
 const DIGITS = 15;
@@ -17,7 +18,12 @@ function cellText(value: unknown): string {
 
 export async function parseXlsx(job: Job): Promise<Outline> {
   const archive = await openArchive(job);
+  const workbook = await archive.xml('xl/workbook.xml');
+  const hidden = (workbook ? all(workbook, 'sheet') : [])
+    .filter(({ attribs }) => (attribs.state ?? 'visible') !== 'visible')
+    .map(({ attribs }) => attribs.name);
   const blocks = (await readXlsxFile(job.bytes)).flatMap(({ sheet, data }) => {
+    if (hidden.includes(sheet)) return [];
     // A sheet that is a chart comes without data, whatever the library's types say.
     const rows = (data ?? []).map((row) => rowOf(row.map(cellText))).filter(Boolean);
     return rows.length > 0 ? [{ text: sheet, level: 2 }, { text: rows.join('\n') }] : [];

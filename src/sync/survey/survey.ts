@@ -123,10 +123,12 @@ async function planRepair(job: Job, sighting: Sighting): Promise<void> {
   const { target, state, standing, movement } = sighting;
   const streams = job.connector.mode === 'stream';
   if (movement === null) {
-    if (!state || isDeepStrictEqual({ ...state, ...standing }, { ...state })) return;
+    if (!state) return;
+    const known = state.target.origin === target.origin;
+    if (known && isDeepStrictEqual({ ...state, ...standing }, { ...state })) return;
     // A rebuild that was cut off behind its swap leaves this undone.
     const swapped = state.sinkIdentity !== standing.sinkIdentity && { nextSinkIdentity: null };
-    return fenced(job, (tx) => change(tx, job, state, { ...standing, ...swapped }));
+    return fenced(job, (tx) => change(tx, job, state, { target, ...standing, ...swapped }));
   }
   const sameShape = state?.target.fingerprint === target.fingerprint;
   const slight =

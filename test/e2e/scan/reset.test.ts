@@ -27,7 +27,7 @@ async function reset(workflowId: string) {
 /** A signal that is refused shows that the agent has read all before it. */
 async function untilMailIsRead() {
   const target = randomUUID();
-  await agent().signal('rebootstrap', target);
+  await agent().signal('reject', target);
   await eventually(async () => expect((await status()).reason).toContain(target));
 }
 

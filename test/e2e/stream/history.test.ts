@@ -85,7 +85,7 @@ test('an integer that becomes numeric is searched right after a rebuild that nob
   );
   await keelsync.ok('wait', 'shop');
   const found = async (price: number) =>
-    (await index.rest('POST', `/${index.name}/_count`, { query: { term: { price } } })).count;
+    (await index.rest('POST', `${index.name}/_count`, { query: { term: { price } } })).count;
 
   await eventually(
     async () => {
@@ -94,4 +94,45 @@ test('an integer that becomes numeric is searched right after a rebuild that nob
     },
     { timeoutMs: 120_000 },
   );
+});
+
+test('apply refuses a renamed table until it keeps its ids', async () => {
+  await shop.createTable('items', 3);
+  await shop.start(['items']);
+  await db.query('ALTER TABLE items RENAME TO goods');
+  keelsync.configure({ shop: shop.connector(['goods']) });
+  const refused = await keelsync.cli('apply', '--prune');
+  expect(refused.status).not.toBe(0);
+  expect(JSON.stringify(refused)).toContain('idPrefix');
+
+  await keelsync.apply(
+    { shop: shop.connector([{ name: 'goods', idPrefix: 'public.items' }]) },
+    '--prune',
+  );
+  await db.query('DELETE FROM goods WHERE id = 3');
+  await keelsync.ok('wait', 'shop');
+  expect(await index.ids()).toEqual([idOf('items', 1), idOf('items', 2)]);
+});
+
+test('an index that is restored in place from an older snapshot is repaired', async () => {
+  await shop.createTable('items', 30);
+  await shop.start(['items']);
+  const repository = `_snapshot/${index.name}`;
+  const [concrete] = Object.keys(await index.rest('GET', index.name));
+  await index.rest('PUT', repository, { type: 'fs', settings: { location: index.name } });
+  await index.rest('PUT', `${repository}/old?wait_for_completion=true`, {
+    indices: concrete,
+    include_global_state: false,
+  });
+  await db.query(
+    `UPDATE items SET name = 'new' WHERE id < 5; DELETE FROM items WHERE id = 9; INSERT INTO items VALUES (31, 'new')`,
+  );
+  await shop.expectExact('items');
+
+  await keelsync.ok('pause', 'shop');
+  await index.rest('POST', `${concrete}/_close`);
+  await index.rest('POST', `${repository}/old/_restore?wait_for_completion=true`);
+  await index.rest('DELETE', repository);
+  await keelsync.ok('resume', 'shop');
+  await shop.expectExact('items');
 });

@@ -39,7 +39,7 @@ const LINKS: Link[] = [
     name: 'the sink',
     cause: /503/,
     async cut() {
-      shop.proxy().fail(/./, { status: 503 });
+      shop.proxy().fail(/./, { status: 503, times: Infinity });
       return () => shop.proxy().clear();
     },
   },

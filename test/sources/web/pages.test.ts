@@ -19,18 +19,12 @@ describe('gone or not', () => {
 
   test.each<[string, Outcome, RegExp]>([
     ['answers 500', { status: 500 }, /500/],
-    ['answers 403', { status: 403 }, /403/],
     ['answers 202, as a bot challenge does', { status: 202, body: html('Wait') }, /202/],
     ['answers 304 unasked', { status: 304 }, /304/],
     ['never answers', 'hang', /did not answer/],
     ['drops the connection', 'drop', /cannot reach/],
     ['is cut short', { body: html('Text'), breaks: 'cut' }, /cut short/],
     ['redirects to itself', { status: 302, headers: { location: '/a' } }, /loop/],
-    [
-      'redirects to a login page',
-      { status: 302, headers: { location: '/login?next=a' } },
-      /login page/,
-    ],
     [
       'has 300 MB',
       { headers: { 'content-length': '300000000' }, body: 'ab', breaks: 'stall' },
@@ -43,16 +37,36 @@ describe('gone or not', () => {
     expect(results).toMatchObject([failed(reason), { status: 'found' }]);
   });
 
-  test('a redirect to a sign-on service on another host is no removal', async () => {
+  test.each([
+    ['answers 403', { status: 403 }, /403/],
+    [
+      'redirects to a login page',
+      { status: 302, headers: { location: '/login?next=a' } },
+      /login page/,
+    ],
+  ])('a page that %s has closed, if a second look agrees', async (_name, outcome, reason) => {
+    const opened = await open(site);
+    site.fault(/^\/a$/, outcome, { times: 1 });
+    expect(await opened.read('/a')).toMatchObject({ status: 'found' });
+    site.fault(/^\/a$/, outcome);
+    expect(await opened.read('/a')).toMatchObject({
+      status: 'gone',
+      reason: expect.stringMatching(reason),
+    });
+  });
+
+  test('a redirect to a sign-on service on another host closes the page, and is not followed', async () => {
     const other = await newSite();
     site.redirect('/a', `${other.url}/authorize?redirect_uri=back`, 302);
-    expect(await (await open(site)).read('/a')).toMatchObject(failed(/login page/));
+    expect(await (await open(site)).read('/a')).toMatchObject({
+      status: 'gone',
+      reason: expect.stringMatching(/login page/),
+    });
     expect(other.requests).toEqual([]);
   });
 
   test.each<[string, Answer, string]>([
     ['answers 503', { status: 503 }, 'HTTP_SERVER_ERROR'],
-    ['answers 403', { status: 403 }, 'HTTP_FORBIDDEN'],
     ['answers 401, as to an expired token', { status: 401 }, 'HTTP_UNAUTHORIZED'],
     ['answers 404, as after a bad deployment', { status: 404 }, 'HTTP_NOT_FOUND'],
     ['shows a login form', { body: html(LOGIN_FORM) }, 'HTTP_LOGIN_PAGE'],

@@ -1,7 +1,7 @@
 import { hashOf } from '../../../model/digest';
 import type { Field, Fields, Target } from '../../../model/target';
 import type { Column, DataType } from './catalog';
-import { tablesOf, type Plan, type Shape } from './plan';
+import { type Plan, type Shape, tablesOf } from './plan';
 
 type ScalarType = Exclude<Field['type'], 'vector' | 'object' | 'nested'>;
 
@@ -99,6 +99,7 @@ export function targetOf(plan: Plan): Target {
     fingerprint: hashOf(JSON.stringify(traits, sortKeys)),
     layout: hashOf(JSON.stringify(layoutOf(plan))),
     fields: fieldsOf(plan),
+    origin: String(plan.table.oid),
     ...(index === undefined ? {} : { index }),
     ...(mappings === undefined ? {} : { mappings }),
   };
