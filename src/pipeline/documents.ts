@@ -95,7 +95,7 @@ export function openDocumentSteps(
       const results = await vectorizer?.vectorize(texts, { fresh });
       const finishOne = (draft: Draft, index: number): Finished => {
         const result = results?.[index] ?? { vectors: [], embedded: 0, reused: 0 };
-        if ('reason' in result) return { ...result, status: 'failed' };
+        if ('reason' in result) return { status: 'failed', reason: result.reason };
         const { vectors, embedded, reused } = result;
         return { status: 'finished', json: jsonWithVectors(draft, vectors), embedded, reused };
       };

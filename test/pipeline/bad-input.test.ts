@@ -66,7 +66,9 @@ describe('a damaged file fails with its cause, and its neighbours do not', () =>
   test('an encrypted file is called encrypted', async () => {
     const files = ['docx', 'xlsx', 'pptx'].map((format) => file(`a.${format}`, office));
     files.push(file('a.pdf', await pdf([['Text']], { locked: true })));
-    expect(await runAll(files)).toEqual(files.map(() => failure(/encrypted; save a copy/)));
+    expect(await runAll(files)).toEqual(
+      files.map(() => ({ ...failure(/encrypted; save a copy/), closed: true })),
+    );
   });
 
   test('an encrypted file is refused wherever in memory its bytes start', async () => {

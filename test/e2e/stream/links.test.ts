@@ -37,7 +37,7 @@ interface Link {
 const LINKS: Link[] = [
   {
     name: 'the sink',
-    cause: /503/,
+    cause: /cannot serve/,
     async cut() {
       shop.proxy().fail(/./, { status: 503, times: Infinity });
       return () => shop.proxy().clear();
