@@ -3,7 +3,7 @@ const globals = require('globals');
 const tseslint = require('typescript-eslint');
 
 const BASE = ['model', 'logging', 'settings', 'connections'];
-const CORE = [...BASE, 'config', 'health'];
+const CORE = [...BASE, 'config'];
 
 /** Imports point one way: each folder of src, with the others that it may import. */
 const LAYERS = {
@@ -11,7 +11,6 @@ const LAYERS = {
   logging: ['model'],
   connections: ['model'],
   settings: ['model', 'logging'],
-  health: ['model'],
   http: BASE,
   formats: BASE,
   sources: [...BASE, 'http', 'formats'],
@@ -19,14 +18,15 @@ const LAYERS = {
   pipeline: [...BASE, 'http', 'formats'],
   config: [...BASE, 'sources', 'sinks', 'pipeline'],
   state: CORE,
+  health: [...CORE, 'state'],
   temporal: CORE,
   sync: [...CORE, 'state'],
   connectors: [...CORE, 'state', 'sync', 'sources', 'sinks', 'pipeline'],
   activities: [...CORE, 'state', 'sync', 'connectors', 'temporal'],
-  workflows: ['model', 'health'],
-  workers: [...CORE, 'state', 'sync', 'connectors', 'temporal', 'activities'],
-  operations: [...CORE, 'state', 'sync', 'connectors', 'temporal', 'sources'],
-  dashboard: [...CORE, 'state', 'temporal', 'operations'],
+  workflows: ['model'],
+  workers: [...CORE, 'state', 'health', 'sync', 'connectors', 'temporal', 'activities'],
+  operations: [...CORE, 'state', 'health', 'sync', 'connectors', 'temporal', 'sources'],
+  dashboard: [...CORE, 'state', 'health', 'temporal', 'operations'],
   dev: CORE,
 };
 const FOLDERS = [...Object.keys(LAYERS), 'cli'];
@@ -40,7 +40,8 @@ function layerRule(folder) {
   const barred = FOLDERS.filter((other) => other !== folder && !LAYERS[folder].includes(other));
   const patterns = [
     {
-      regex: `^(\\.\\./)+(${barred.join('|')})(/|$)`,
+      // `../config` alone is an adapter's own file, since src/config has no index.
+      regex: `^(\\.\\./)+(?!config$)(${barred.join('|')})(/|$)`,
       message: `src/${folder} may import only: ${LAYERS[folder].join(', ') || 'itself'}.`,
       // Workflows need the types of their activities, which leave nothing in the bundle.
       allowTypeImports: folder === 'workflows',

@@ -40,6 +40,7 @@ export interface Observed {
   /** Live workers that may take its work. */
   workers: number;
   links: Link[];
+  targetNames: string[];
   targets: TargetCondition[];
   /** Seconds for which the oldest queued work has been owed. */
   queueAge: number;

@@ -1,14 +1,14 @@
 import type { Environment } from '../activities/environment';
 import { isRunning } from '../activities/orphaned-runs';
+import { observe } from '../health/observe';
+import { type Verdict, verdictOf } from '../health/verdict';
 import { hashOf } from '../model/digest';
 import { messageOf } from '../model/errors';
 import { agentId } from '../model/workflow-inputs';
-import { connectorStatus } from '../operations/read/status';
-import { type Connector, findConnector } from '../state/connectors';
+import { type Connector, findConnector, getConnector } from '../state/connectors';
 import { listLinks, saveLink } from '../state/links';
 import { wakeAgent } from '../temporal/agents';
 import { applySchedules, deleteSchedules, seeSchedules } from '../temporal/schedules';
-import type { AgentStatus } from '../workflows/agent-status';
 
 const DEADLINE_MS = 8000;
 
@@ -64,8 +64,10 @@ export async function tellAgent(
 ): Promise<void> {
   const agent = client.workflow.getHandle(agentId(installation.taskQueue, name));
   await client.withDeadline(Date.now() + DEADLINE_MS, async () => {
-    const shown = await agent.query<AgentStatus>('status');
-    const { phase, health, reason, remedy } = await connectorStatus(store, name);
+    const shown = await agent.query<Partial<Verdict>>('status');
+    const [seen] = await observe(store, [await getConnector(store, name)]);
+    if (!seen) return;
+    const { phase, health, reason, remedy } = verdictOf(seen);
     const same = shown.phase === phase && shown.health === health && shown.reason === reason;
     if (!same) await agent.signal('health', { phase, health, reason, remedy });
   });

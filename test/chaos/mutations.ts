@@ -7,7 +7,11 @@ import { join } from 'node:path';
 const ROOT = join(__dirname, '..', '..');
 
 const MUTATIONS = {
-  'the visibility check': ['sources/postgres/visibility.js', 'if (xids.size === 0)', 'if (true)'],
+  'the visibility check': [
+    'sources/postgres/stream/visibility.js',
+    'if (xids.size === 0)',
+    'if (true)',
+  ],
   'the stamps': ['sinks/search/actions.js', ',"version":${stamp},"version_type":"external"', ''],
   'the complete-listing check': [
     'sync/compare/source-listing.js',

@@ -1,30 +1,14 @@
 import { z } from 'zod';
 import { schedule } from '../../config/schema';
 import { ownershipOf } from '../../config/traits';
-import {
-  type Condition,
-  conditionShape,
-  conditionsOf,
-  levelOf,
-  LIMITS,
-  type Observed,
-} from '../../health/conditions';
+import { conditionShape, type Observed } from '../../health/conditions';
+import { observe } from '../../health/observe';
 import { syncDueAfter } from '../../health/sync-due';
-import { redact } from '../../logging/secrets';
+import { verdictOf } from '../../health/verdict';
 import { type Connector, getConnector, listConnectors } from '../../state/connectors';
-import { listLinks } from '../../state/links';
-import { queueAges } from '../../state/queue';
-import { listFacts } from '../../state/reports/facts';
-import { listOpenRuns } from '../../state/runs';
 import type { Db } from '../../state/store';
-import { listTargetConditions } from '../../state/target-conditions';
-import { listTargetNames } from '../../state/targets';
-import { listWorkerGroups } from '../../state/workers';
 import { runShape, runView } from './runs';
 import { count, driftShape, statsShape, time, workShape } from './shapes';
-
-/** A stream reports every few seconds, even when idle. */
-const LONGEST_REPORT_GAP_SECONDS = 15;
 
 export const statusShape = z.object({
   connector: z.string(),
@@ -77,77 +61,17 @@ export const statusShape = z.object({
 
 export type ConnectorStatus = z.output<typeof statusShape>;
 
-/** The agent stays `idle` while a Schedule or an operator runs a scan. */
-function phaseOf({ connector, openRuns, workers }: Observed): ConnectorStatus['phase'] {
-  if (workers === 0 && connector.desired === 'running' && connector.phase !== 'failed')
-    return 'stopped';
-  if (connector.phase !== 'idle') return connector.phase;
-  if (openRuns.some((run) => run.kind === 'sync')) return 'syncing';
-  return openRuns.some((run) => run.kind === 'reconcile') ? 'reconciling' : 'idle';
-}
-
-/** A stream that has stopped reporting is at least as far behind as it has been silent. */
-function lagOf({
-  connector,
-  facts: { now, lagSeconds, advancedAt },
-  queueAge,
-}: Observed): number | null {
-  if (connector.mode !== 'stream' || lagSeconds === null || advancedAt === null) return null;
-  const silence = (now.getTime() - advancedAt.getTime()) / 1000;
-  return Math.max(
-    queueAge,
-    silence > LONGEST_REPORT_GAP_SECONDS ? lagSeconds + silence : lagSeconds,
-  );
-}
-
-/** A target has its own faults, and is no better than a connector that does not run. */
-function targetsOf(
-  { targets }: Observed,
-  names: string[],
-  conditions: Condition[],
-): ConnectorStatus['targets'] {
-  const worst = conditions.find(
-    ({ code }) => !targets.some(({ problem }) => problem.code === code),
-  );
-  return [...new Set([...names, ...targets.map(({ target }) => target)])].sort().map((target) => {
-    const own = targets.find((condition) => condition.target === target);
-    if (own) return { target, health: levelOf(own), reason: redact(own.problem.message) };
-    if (worst?.level === 'failing') return { target, health: 'failing', reason: worst.message };
-    return { target, health: 'ok', reason: null };
-  });
-}
-
-/** The worst condition, and the notice too: a refused command must show whatever else is wrong. */
-function headline(
-  { notice }: Connector,
-  conditions: Condition[],
-): Pick<ConnectorStatus, 'reason' | 'remedy'> {
-  const shown = conditions.filter(({ code }, index) => index === 0 || code === notice?.code);
-  if (shown.length === 0) return { reason: null, remedy: null };
-  return {
-    reason: shown.map(({ message }) => message).join('; '),
-    remedy: shown.map(({ remedy }) => remedy).join(' Also: '),
-  };
-}
-
-function statusOf(seen: Observed, targetNames: string[]): ConnectorStatus {
+function statusOf(seen: Observed): ConnectorStatus {
   const { connector, facts } = seen;
-  const conditions = conditionsOf(seen);
   const due = facts.lastSuccessAt && syncDueAfter(connector.config.schedule, facts.lastSuccessAt);
-  const worst = conditions[0]?.level ?? 'info';
   return {
     connector: connector.name,
     desired: connector.desired,
-    phase: phaseOf(seen),
-    health: worst === 'info' ? 'ok' : worst,
-    ...headline(connector, conditions),
+    ...verdictOf(seen),
     workers: seen.workers,
-    lagSeconds: lagOf(seen),
     retainedWalBytes: facts.retainedBytes,
     held: facts.held,
     deadLetters: facts.deadLetters,
-    conditions,
-    targets: targetsOf(seen, targetNames, conditions),
     awaitsResume: connector.phase === 'failed' || connector.notice?.attention === true,
     mode: connector.mode,
     source: connector.config.source.kind,
@@ -165,40 +89,8 @@ function statusOf(seen: Observed, targetNames: string[]): ConnectorStatus {
   };
 }
 
-/** The same few statements, however many connectors there are. */
 export async function statusesOf(db: Db, connectors: Connector[]): Promise<ConnectorStatus[]> {
-  const connectorId = connectors.length === 1 ? connectors[0]?.id : undefined;
-  const baselineAbove = LIMITS.deletionFactor * LIMITS.leastDeletionBaseline;
-  const [allFacts, runs, groups, links, faults, ages, names] = await Promise.all([
-    listFacts(db, { connectorId, baselineAbove }),
-    listOpenRuns(db, connectorId),
-    listWorkerGroups(db),
-    listLinks(db, connectorId),
-    listTargetConditions(db, connectorId),
-    queueAges(db),
-    listTargetNames(db, connectorId),
-  ]);
-  const factsById = new Map(allFacts.map((facts) => [facts.id, facts]));
-  return connectors.flatMap((connector) => {
-    const facts = factsById.get(connector.id);
-    if (!facts) return []; // removed since it was listed
-    const { workerGroup } = connector.config;
-    const own = <T extends { connectorId: string }>(all: T[]): T[] =>
-      all.filter((one) => one.connectorId === connector.id);
-    const seen = {
-      links: own(links),
-      targets: own(faults),
-      queueAge: ages.get(connector.id) ?? 0,
-      connector,
-      facts,
-      openRuns: runs.filter((run) => run.connector_id === connector.id),
-      workers: groups.filter((group) => (workerGroup ?? group) === group).length,
-    };
-    return statusOf(
-      seen,
-      own(names).map(({ target }) => target),
-    );
-  });
+  return (await observe(db, connectors)).map(statusOf);
 }
 
 /** By name. */

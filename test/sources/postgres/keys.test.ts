@@ -107,7 +107,7 @@ test('ranges cover every row once, also when the key is declared against its ind
   await bench.query(`
     CREATE TABLE t (a int, b text, PRIMARY KEY (a, b));
     INSERT INTO t SELECT n % 50, md5(n::text) FROM generate_series(1, 12000) n`);
-  const { source, changes } = bench.open([{ name: 't', key: ['b', 'a'], where: 'a <> 0' }]);
+  const { source } = bench.open([{ name: 't', key: ['b', 'a'], where: 'a <> 0' }]);
   const [target] = await source.targets();
   const parts = [];
   for (const range of await source.ranges!.split(target, 4)) {
@@ -130,7 +130,7 @@ test('a table too large to count is split and estimated from a sample', async ()
   await bench.query(`
     CREATE TABLE t (id int PRIMARY KEY, pad text) WITH (fillfactor = 10);
     INSERT INTO t SELECT n, repeat('x', 300) FROM generate_series(1, 4000) n`);
-  const { source, changes } = bench.open([{ name: 't', where: 'id > 0' }]);
+  const { source } = bench.open([{ name: 't', where: 'id > 0' }]);
   const [target] = await source.targets();
   expect(Math.abs((await source.ranges!.estimate(target)) - 4000)).toBeLessThan(1000);
   const sizes = [];
@@ -145,7 +145,7 @@ test('a page of large rows is bounded in bytes, and none is skipped', async () =
   await bench.query(`
     CREATE TABLE t (id int PRIMARY KEY, body text);
     INSERT INTO t SELECT n, repeat('x', 3000000) FROM generate_series(1, 7) n`);
-  const { source, changes } = bench.open(['t']);
+  const { source } = bench.open(['t']);
   const [target] = await source.targets();
   expect(await source.ranges!.read(target, { after: null, until: null }, 1000)).toHaveLength(3);
   expect((await readWhole(source, target)).map(({ key }) => key).join()).toBe('1,2,3,4,5,6,7');

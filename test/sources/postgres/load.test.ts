@@ -30,7 +30,7 @@ async function passesOver(table: string, source: Source): Promise<number> {
 }
 
 test('paging reads each row once, although the planner has no statistics', async () => {
-  const { source, changes } = bench.open([{ name: 't', where: `lower(status) = 'paid'` }]);
+  const { source } = bench.open([{ name: 't', where: `lower(status) = 'paid'` }]);
   const [target] = await source.targets();
   const range = { after: '0', until: String(ROWS) };
   expect(await readWhole(source, target, range)).toHaveLength(ROWS);
