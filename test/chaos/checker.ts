@@ -60,6 +60,20 @@ async function readIndex({ url, place }: Connector, bodies: boolean): Promise<[s
 const readSink = (connector: Connector, bodies: boolean) =>
   connector.sink === 'redis' ? readKeyspace(connector) : readIndex(connector, bodies);
 
+async function compare(world: World, connector: Connector) {
+  const wanted = await readSource(world, connector);
+  const stored: Documents = new Map();
+  for (const [id, document] of await readSink(connector, true)) {
+    delete document._keelsync;
+    stored.set(id, connector.source === 'files' ? document.text : document);
+  }
+  const show = (document: unknown) => JSON.stringify(document) ?? 'nothing';
+  const findings = [...new Set([...wanted.keys(), ...stored.keys()])]
+    .filter((id) => !isDeepStrictEqual(wanted.get(id), stored.get(id)))
+    .map((id) => `${id}: source ${show(wanted.get(id))}, sink ${show(stored.get(id))}`);
+  return { stored, findings };
+}
+
 function verdict(connector: Connector, findings: string[]): string[] {
   if (findings.length === 0) return [];
   return [
@@ -72,6 +86,10 @@ export interface Checker {
   removing(table: string, key: (string | number)[]): void;
   /** The connector is about to be drained or to lose its slot, so an exclusive keyspace may be cleared. */
   rebuilding(connector: Connector): void;
+  /** The database is about to be copied and put back, which takes away whatever is added from now on. */
+  rewinding(): Promise<void>;
+  /** How one connector's sink differs from its source right now. */
+  differencesOf(connector: Connector): Promise<string[]>;
   /** Finds documents that were seen earlier and have gone without such a reason. */
   losses(): Promise<string[]>;
   /** Finds every difference between the sources and the sinks, and forgets the reasons so far. */
@@ -84,6 +102,8 @@ export function checkerFor(world: World): Checker {
     seen: new Set<string>(),
     removed: new Set<string>(),
     cleared: false,
+    /** After `rewinding`: the only documents that must stay. */
+    lasting: undefined as Set<string> | undefined,
   }));
   type Watch = (typeof watches)[number];
   const each = async (check: (watch: Watch) => Promise<string[]>) =>
@@ -100,6 +120,18 @@ export function checkerFor(world: World): Checker {
         if (watch.connector === connector && connector.sink === 'redis') watch.cleared = true;
       }
     },
+    async rewinding() {
+      for (const watch of watches) {
+        const { connector } = watch;
+        if (connector.source === 'files') continue;
+        watch.lasting ??= new Set((await readSource(world, connector)).keys());
+        watch.cleared ||= connector.source === 'stream' && connector.sink === 'redis';
+      }
+    },
+
+    differencesOf: async (connector) =>
+      verdict(connector, (await compare(world, connector)).findings),
+
     losses: () =>
       each(async (watch) => {
         // A server that is restarting says nothing about its documents.
@@ -109,22 +141,19 @@ export function checkerFor(world: World): Checker {
         watch.seen = new Set(found.map(([id]) => id));
         return [...before]
           .filter((id) => !watch.seen.has(id) && !watch.removed.has(id) && !watch.cleared)
+          .filter((id) => watch.lasting?.has(id) ?? true)
           .map((id) => `${id} went missing, although its item was never removed`);
       }),
     differences: () =>
       each(async (watch) => {
-        const { connector } = watch;
-        const wanted = await readSource(world, connector);
-        const stored: Documents = new Map();
-        for (const [id, document] of await readSink(connector, true)) {
-          delete document._keelsync;
-          stored.set(id, connector.source === 'files' ? document.text : document);
-        }
-        Object.assign(watch, { seen: new Set(stored.keys()), removed: new Set(), cleared: false });
-        const show = (document: unknown) => JSON.stringify(document) ?? 'nothing';
-        return [...new Set([...wanted.keys(), ...stored.keys()])]
-          .filter((id) => !isDeepStrictEqual(wanted.get(id), stored.get(id)))
-          .map((id) => `${id}: source ${show(wanted.get(id))}, sink ${show(stored.get(id))}`);
+        const { stored, findings } = await compare(world, watch.connector);
+        Object.assign(watch, {
+          seen: new Set(stored.keys()),
+          removed: new Set(),
+          cleared: false,
+          lasting: undefined,
+        });
+        return findings;
       }),
   };
 }

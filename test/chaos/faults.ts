@@ -4,8 +4,9 @@ import type { Fault, FaultOptions, HttpProxy, Match } from '../support/fault-pro
 import { ITEMS } from './changes';
 import type { Checker } from './checker';
 import type { Dice } from './dice';
+import { lockTable, poisonRow, resetAgent, restoreSource } from './mishaps';
 import { commitUnseen } from './standby';
-import { HEARTBEAT_MS, type Connector, type World } from './world';
+import { type Connector, HEARTBEAT_MS, type World } from './world';
 
 export interface Stage {
   world: World;
@@ -20,7 +21,7 @@ export interface Stage {
   struck(detail?: string): void;
 }
 
-interface Kind {
+export interface Kind {
   weight: number;
   start(stage: Stage): void;
 }
@@ -158,6 +159,10 @@ export const FAULTS = {
       });
     },
   },
+  'restore the source': restoreSource,
+  'reset an agent': resetAgent,
+  'lock a table': lockTable,
+  'poison a row': poisonRow,
   'drop a request': onRequest(4, 'before', drop),
   'drop a reply': onRequest(4, 'after', drop),
   'delay a request': onRequest(3, 'before', slow),

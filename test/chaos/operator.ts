@@ -28,8 +28,9 @@ export async function settle({ keelsync }: World, { name, source }: Connector): 
   const timeout = ['--timeout', '60s'];
   await eventually(
     async () => {
-      const { desired, held } = await command('status', name);
-      if (desired !== 'running') await command('resume', name, '--no-wait');
+      const { desired, held, phase, conditions } = await command('status', name);
+      const gaveUp = phase === 'failed' && conditions[0].code === 'CURSOR_LOST';
+      if (desired !== 'running' || gaveUp) await command('resume', name, '--no-wait');
       else if (held > 0) await command('approve', name, ...timeout);
       await command(source === 'stream' ? 'wait' : 'sync', name, ...timeout);
       const after = await command('status', name);

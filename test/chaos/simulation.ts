@@ -4,18 +4,21 @@
  * would miss most damage, since a later change or rebootstrap writes over it.
  */
 import { setTimeout as delay } from 'node:timers/promises';
+import { eventually } from '../support/eventually';
 import { CHANGES, fill } from './changes';
-import { checkerFor, type Checker } from './checker';
-import { deckOf, diceFor, type Dice } from './dice';
-import { FAULTS, type FaultName } from './faults';
+import { type Checker, checkerFor } from './checker';
+import { deckOf, type Dice, diceFor } from './dice';
+import { type FaultName, FAULTS } from './faults';
 import { commandFor, settle } from './operator';
 import type { Site } from './site';
-import { configOf, createWorld, type Connector, type World } from './world';
+import { configOf, type Connector, createWorld, type World } from './world';
 
 const FAULTS_PER_ROUND = 15;
 const CHANGES_PER_FAULT = 4;
 const CHANGE_MS = 250;
 const WATCH_MS = 700;
+/** Health must name a cause within a minute. */
+const OK_MAY_LAG_MS = 60_000;
 
 export interface Event {
   type: 'change' | 'command' | 'fault' | 'check';
@@ -131,10 +134,23 @@ function deadWorkers({ workers }: World): string[] {
   return workers.flatMap((worker) => (worker.running() ? [] : [worker.log().slice(-3000)]));
 }
 
+/** Before any operator helps: a stream must become right, or else say that it is not. */
+async function falseOk({ world, checker }: Game, connector: Connector): Promise<string[]> {
+  for (const deadline = Date.now() + OK_MAY_LAG_MS; ; await delay(1000)) {
+    const { json } = await world.keelsync.cli('status', connector.name);
+    if (json?.health !== 'ok' || json.phase !== 'streaming') return [];
+    const differences = await eventually(() => checker.differencesOf(connector));
+    if (differences.length === 0 || Date.now() > deadline) return differences;
+  }
+}
+
 async function playRound(game: Game, faults: FaultName[]): Promise<void> {
   const { world, checker } = game;
   await watching(game, async () => {
     await disturb(game, faults);
+    const streams = world.connectors.filter(({ source }) => source === 'stream');
+    const lies = await Promise.all(streams.map((connector) => falseOk(game, connector)));
+    requireNone(lies.flat(), 'Health stayed ok while a sink differed from its quiet source');
     game.onEvent({ type: 'check', name: 'settling' });
     await Promise.all(world.connectors.map((connector) => settle(world, connector))).finally(() =>
       requireNone(deadWorkers(world), 'A worker ended by itself'),

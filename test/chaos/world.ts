@@ -1,11 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { startHttpProxy, startTcpProxy } from '../support/fault-proxy';
-import type { HttpProxy, TcpProxy } from '../support/fault-proxy';
+import {
+  type HttpProxy,
+  startHttpProxy,
+  startTcpProxy,
+  type TcpProxy,
+} from '../support/fault-proxy';
 import { createInstallation, type Installation } from '../support/installation';
-import { createDatabase, uniqueName, type TestDatabase } from '../support/postgres';
+import { createDatabase, type TestDatabase, uniqueName } from '../support/postgres';
 import type { WorkerProcess } from '../support/worker-process';
-import type { Site, SinkKind } from './site';
+import type { SinkKind, Site } from './site';
 
 export const HEARTBEAT_MS = 3000;
 export const SINKS = ['opensearch', 'elasticsearch', 'redis'] as const;
@@ -42,7 +46,8 @@ const SCHEMA = `
 
 const TABLES = [
   { name: 'public.items', embed: { owner: { table: 'public.owners' } } },
-  'public.pairs',
+  // It holds for every row, and fails on one whose rev is -1.
+  { name: 'public.pairs', where: '1 / (rev + 1) >= 0' },
 ];
 
 /** A stream and a scan into each sink. The seed decides which sink gets the scanned tables. */
