@@ -1,6 +1,8 @@
 import type { ConnectorStatus } from '../operations/read/status';
 import { bytes, number, seconds, table } from './text';
 
+const FRESH_SECONDS = 60;
+
 const HEADINGS = [
   'CONNECTOR',
   'DESIRED',
@@ -15,10 +17,12 @@ const HEADINGS = [
 
 function row(status: ConnectorStatus): string[] {
   const { connector, desired, phase, health, lagSeconds, retainedWalBytes } = status;
+  const age = (Date.now() - Date.parse(status.walMeasuredAt ?? '')) / 1000;
+  const stale = age > FRESH_SECONDS ? ` (${seconds(age)} ago)` : '';
   return [
     ...[connector, desired, phase, health, number(status.workers)],
     lagSeconds === null ? '-' : seconds(lagSeconds),
-    retainedWalBytes === null ? '-' : bytes(retainedWalBytes),
+    retainedWalBytes === null ? '-' : bytes(retainedWalBytes) + stale,
     ...[status.held, status.deadLetters].map(number),
   ];
 }

@@ -59,13 +59,15 @@ function at(level: Condition['level'], { code, message, remedy }: Problem): Cond
 const problem: Check = ({ connector: { problem, phase } }) =>
   problem && at(phase === 'failed' ? 'failing' : 'attention', problem);
 
-const noWorker: Check = ({ connector: { config, desired }, workers }) => {
+const noWorker: Check = ({ connector: { config, desired, settled, wanted }, workers }) => {
+  const waiting =
+    settled < wanted && desired !== 'running' ? `, so the request to be ${desired} is waiting` : '';
   const group = config.workerGroup;
   return (
     workers === 0 && {
       level: desired === 'running' ? 'failing' : 'attention',
       code: 'NO_WORKER',
-      message: group ? `no worker of the group ${group} is running` : 'no worker is running',
+      message: `no worker ${group ? `of the group ${group} ` : ''}is running${waiting}`,
       remedy: `Start one: keelsync worker${group ? ` --group ${group}` : ''}`,
     }
   );

@@ -149,8 +149,11 @@ export interface Source {
   /** Tests connection, privileges and config. Changes nothing; may throw instead of reporting. */
   check(): Promise<Finding[]>;
 
-  /** Describes the targets as they are now. Called before any method that takes a target. */
-  targets(): Promise<Target[]>;
+  /**
+   * Describes the targets as they are now. Called before any method that takes a target. With
+   * `names`, it may leave the others out, so that work on one target costs the same among many.
+   */
+  targets(names?: string[]): Promise<Target[]>;
 
   /**
    * Names the database or the account that answers, asked afresh on each call, and throws if the

@@ -1,4 +1,4 @@
-import type { Db } from './store';
+import type { Db, Store } from './store';
 
 const RUNS_KEPT = 100;
 
@@ -25,14 +25,17 @@ export async function pruneOldRecords(db: Db): Promise<void> {
 }
 
 /** Drops the staged keys of runs that have ended. Workers that do so at once share the work. */
-export async function pruneStagedSets(db: Db): Promise<void> {
-  await db.query(
+export async function pruneStagedSets(store: Store): Promise<void> {
+  const pruned = await store.query(
     `with ended as (
        delete from keelsync.staged_sets where id in (
          select id from keelsync.staged_sets s
          where not exists (select from keelsync.runs r where r.id = s.run_id and ended_at is null)
          for update skip locked)
        returning id)
-     delete from keelsync.staged where set_id = any(array(select id from ended))`,
+     , gone as (delete from keelsync.staged where set_id = any(array(select id from ended)))
+     select from ended limit 1`,
   );
+  // Autovacuum comes too late for a scan every few seconds, each of which stages every key.
+  if (pruned.length > 0) await store.query('vacuum (skip_locked) keelsync.staged');
 }

@@ -56,11 +56,11 @@ const COLUMNS: Record<keyof TargetState, string> = {
 };
 const FIELDS = Object.keys(COLUMNS) as (keyof TargetState)[];
 
-export function listTargets(db: Db, connectorId: string): Promise<TargetState[]> {
+export function listTargets(db: Db, connectorId: string, names?: string[]): Promise<TargetState[]> {
   return db.query<TargetState>(
     `select ${FIELDS.map((field) => `${COLUMNS[field]} as "${field}"`).join(', ')}
-     from keelsync.targets where connector_id = $1 order by name`,
-    [connectorId],
+     from keelsync.targets where connector_id = $1 and ($2::text[] is null or name = any($2)) order by name`,
+    [connectorId, names ?? null],
   );
 }
 

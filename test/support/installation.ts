@@ -5,7 +5,7 @@ import { Client, Connection } from '@temporalio/client';
 import { stringify } from 'yaml';
 import { failure, type Result } from '../../src/cli/output';
 import { createProgram } from '../../src/cli/program';
-import { createDatabase, uniqueName, type TestDatabase } from './postgres';
+import { createDatabase, type TestDatabase, uniqueName } from './postgres';
 import { servers } from './servers';
 import { startWorkerProcess, type WorkerProcess } from './worker-process';
 
@@ -154,9 +154,16 @@ export async function createInstallation(options: InstallationOptions = {}): Pro
  * One installation for the enclosing block, emptied after each test. Call it before `useDatabase`
  * and the like: hooks run in their order, so its connectors then go before their databases.
  */
-export function useInstallation(options: InstallationOptions = {}): Installation {
+export function useInstallation(
+  options: InstallationOptions | (() => InstallationOptions) = {},
+): Installation {
   let current: Installation;
-  beforeAll(async () => void (current = await createInstallation(options)));
+  beforeAll(
+    async () =>
+      void (current = await createInstallation(
+        typeof options === 'function' ? options() : options,
+      )),
+  );
   afterEach(() => current.reset());
   afterAll(() => current.close());
   return new Proxy({} as Installation, { get: (_, key) => current[key as keyof Installation] });

@@ -44,7 +44,10 @@ function controls(status, view, halted) {
   const running = desired === 'running';
   const undrainable =
     (sharedKeyspace && 'A shared Redis keyspace cannot be drained.') ||
-    (desired === 'drained' && 'It is drained already.');
+    (desired === 'drained' &&
+      (status.phase === 'drained'
+        ? 'It is drained already.'
+        : 'A drain was asked for, and has not ended.'));
   return html`
     ${mode === 'scan' ? actionButton(view, 'sync', { refusal: halted }) : nothing}
     ${running && awaitsResume ? actionButton(view, 'resume') : nothing}

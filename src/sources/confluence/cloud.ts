@@ -140,6 +140,18 @@ export function cloud(api: Api): Edition {
       return pages;
     },
 
+    async visible(ids) {
+      const seen = new Set<string>();
+      const statuses = { pages: 'current,archived,trashed', blogposts: 'current,trashed' };
+      for (const [type, status] of Object.entries(statuses)) {
+        for (const chunk of chunks(ids, v1.SEARCH_LIMIT)) {
+          const query = { id: chunk.join(','), status, limit: v1.SEARCH_LIMIT };
+          for (const { id } of await api.all(`/api/v2/${type}`, query, pageReply)) seen.add(id);
+        }
+      }
+      return seen;
+    },
+
     async attachment(id) {
       const item = await api.find(`/api/v2/attachments/att${id}`, {}, attachmentReply);
       const container = item?.pageId ?? item?.blogPostId;

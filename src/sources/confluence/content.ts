@@ -58,6 +58,8 @@ export interface Edition {
   listPages(space: Space, type: Page['type'], from?: string): AsyncIterable<Batch<Page>>;
   /** Not from the search index alone: a page that is left out is surely not in `spaces`. */
   pages(ids: string[], spaces: Space[], options: { bodies: boolean }): Promise<Page[]>;
+  /** Those of these pages that the account can still see somewhere: in the trash, the archive or another space. */
+  visible(ids: string[]): Promise<Set<string>>;
   /** Null if it is surely gone. */
   attachment(id: string): Promise<Attachment | null>;
   /** Where the bytes are, relative to the base URL. */

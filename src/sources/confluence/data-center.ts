@@ -73,6 +73,13 @@ export function dataCenter(api: Api): Edition {
       return toPages(present, spaces);
     },
 
+    async visible(ids) {
+      const found = await inParallel(ids, (id) =>
+        api.find(`/rest/api/content/${id}`, { status: 'any' }, z.object({})),
+      );
+      return new Set(ids.filter((_, at) => found[at] !== null));
+    },
+
     async attachment(id) {
       const query = { expand: v1.ATTACHMENT_EXPAND };
       const item = await api.find(`/rest/api/content/${id}`, query, v1.versioned);

@@ -91,6 +91,18 @@ export async function readWiki(wiki: Wiki, requests: ReadRequest[]): Promise<Rea
   const attachments = await survey.attachments(files);
   const entries = new Map<string, Entry>([...pages, ...attachments].map((it) => [it.key, it]));
 
+  // A page that is nowhere to be seen has shut the account out, or was purged. Either is evidence.
+  const absent = requests.flatMap(({ key }) => (entries.has(key) ? [] : (parseKey(key) ?? [])));
+  const visible = await edition.visible(
+    absent.flatMap(({ id, isAttachment }) => (isAttachment ? [] : id)),
+  );
+  function isDenied(key: string): boolean {
+    const parsed = parseKey(key);
+    if (!parsed) return false;
+    if (!parsed.isAttachment) return !visible.has(parsed.id);
+    return config.attachments && !files.some(({ id }) => id === parsed.id);
+  }
+
   async function bodyOf({ item, access }: Entry): Promise<Body | Failure> {
     if (access === 'unknown' && !config.includeRestricted) {
       const cause = 'the account cannot read the restrictions on it or on a page above it';
@@ -106,7 +118,7 @@ export async function readWiki(wiki: Wiki, requests: ReadRequest[]): Promise<Rea
 
   const results = await inParallel(requests, async ({ key, knownVersion }): Promise<ReadResult> => {
     const entry = entries.get(key);
-    if (!entry) return { key, status: 'gone' };
+    if (!entry) return { key, status: 'gone', ...(isDenied(key) && { barred: true }) };
     if (entry.access === 'restricted' && !config.includeRestricted) {
       return { key, status: 'gone', barred: true };
     }

@@ -33,7 +33,7 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
 
     check: () => checkSource(db, tables),
 
-    targets: () => plans.refresh(),
+    targets: (names) => plans.refresh(names),
 
     // The oid tells a database from one that was dropped and created again under its name.
     async identity() {

@@ -12,6 +12,7 @@ export interface Facts extends Counts {
   lagSeconds: number | null;
   advancedAt: Date | null;
   retainedBytes: number | null;
+  measuredAt: Date | null;
   held: number;
   deadLetters: number;
   /** How the last scan that reached a verdict ended. */
@@ -29,6 +30,7 @@ const FACTS = `
   select c.id, now(), t.last_success_at as "lastSuccessAt", t.drift,
     ${COUNTERS.map((name) => `t.${name}`).join(', ')},
     k.lag_seconds as "lagSeconds", k.advanced_at as "advancedAt", k.retained_bytes as "retainedBytes",
+    k.measured_at as "measuredAt",
     (select count(*) from keelsync.holds h join keelsync.held on hold_id = h.id
      where h.connector_id = c.id and h.status = 'open') as held,
     (select count(*) from keelsync.dead_letters d

@@ -4,6 +4,7 @@ import { stageCandidates } from '../../state/differences';
 import { releaseHeld } from '../../state/holds';
 import { beginStep } from '../../state/runs';
 import { markGone, requireWhole, type StagedSet } from '../../state/staging';
+import { listTargets } from '../../state/targets';
 import { keyOf, once, type RunJob } from '../job/job';
 import { setOf, stagedPager } from '../job/staged';
 import { asDeletion } from '../refresh/commit';
@@ -37,6 +38,8 @@ export async function confirmAbsences(
     });
   });
 
+  // What is barred to another account than before says nothing about what readers may see.
+  const suspect = (await listTargets(job.store, job.connector.id, [target.name]))[0]?.suspect;
   const refresher = refresherFor(job, target);
   await sweep(job, {
     unit: `confirm:${target.name}`,
@@ -48,11 +51,14 @@ export async function confirmAbsences(
         asked.filter((_, at) => answers[at] === status).map(({ id }) => id);
       // What is excluded or barred leaves at once: it must not stay searchable behind a hold.
       const barred = new Set(idsThatAre('barred'));
-      const leaving = dryRun ? [] : rows.filter((row) => row.excluded || barred.has(row.id));
+      const atOnce = !dryRun && !suspect;
+      const leaving = dryRun
+        ? []
+        : rows.filter((row) => row.excluded || (atOnce && barred.has(row.id)));
       return {
         refreshed: await refresher.refresh(leaving),
         async also(tx) {
-          await markGone(tx, set.id, [...idsThatAre('gone'), ...(dryRun ? barred : [])]);
+          await markGone(tx, set.id, [...idsThatAre('gone'), ...(atOnce ? [] : barred)]);
           if (!dryRun) await releaseHeld(tx, job.connector.id, target.name, idsThatAre('found'));
         },
       };

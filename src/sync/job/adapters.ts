@@ -10,8 +10,11 @@ export interface Adapters {
 }
 
 /** The source's targets as they are now, with what the pipeline adds to their documents. */
-export async function resolveTargets({ source, pipeline }: Adapters): Promise<Target[]> {
-  const targets = await source.targets();
+export async function resolveTargets(
+  { source, pipeline }: Adapters,
+  names?: string[],
+): Promise<Target[]> {
+  const targets = await source.targets(names);
   return Promise.all(
     targets.map(async (target) =>
       target.fault ? target : ((await pipeline.stepsFor(target))?.describe(target) ?? target),

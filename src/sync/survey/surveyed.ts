@@ -20,11 +20,11 @@ async function lookUp(
 ): Promise<{ workable: Surveyed[]; faults: Fault[]; fresh: Target[] }> {
   const { store, connector } = job;
   const states = new Map(
-    (await listTargets(store, connector.id)).map((state) => [state.name, state]),
+    (await listTargets(store, connector.id, names)).map((state) => [state.name, state]),
   );
   const conditions = (await listTargetConditions(store, connector.id)).filter(setsAside);
   const found = { workable: [] as Surveyed[], faults: [] as Fault[], fresh: [] as Target[] };
-  for (const target of await resolveTargets(job)) {
+  for (const target of await resolveTargets(job, names)) {
     if (names && !names.includes(target.name)) continue;
     const state = states.get(target.name);
     const known = conditions.find((condition) => condition.target === target.name);

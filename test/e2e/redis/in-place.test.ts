@@ -1,7 +1,9 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Client } from 'pg';
 import { startRedis } from '../../sinks/private-redis';
+import { eventually } from '../../support/eventually';
 import { useInstallation } from '../../support/installation';
 import { useDatabase } from '../../support/postgres';
 
@@ -64,4 +66,25 @@ test.each([
     null,
     { name: 'new' },
   ]);
+});
+
+test('a verify that waits for the stream gives way to a bootstrap that the stream waits for', async () => {
+  await start();
+  await keelsync.ok('pause', 'shop');
+  await db.query(`UPDATE items SET name = 'new'`);
+  const session = new Client({ connectionString: db.url });
+  await session.connect();
+  await session.query('BEGIN; LOCK TABLE items');
+  await keelsync.ok('resume', 'shop');
+  const status = () => keelsync.ok('status', 'shop');
+  await eventually(async () => expect((await status()).reason).toContain('locked'));
+  const verified = keelsync.cli('verify', 'shop');
+  await eventually(async () =>
+    expect((await status()).running).toMatchObject([{ kind: 'verify' }]),
+  );
+
+  await session.query('ALTER TABLE items DROP mood; COMMIT').finally(() => session.end());
+  await verified;
+  await keelsync.ok('wait', 'shop');
+  expect(await stored(1)).toEqual({ id: 1, name: 'new' });
 });

@@ -1,5 +1,5 @@
 import { startCap } from '../../sources/odata/cap-server';
-import { EDITIONS, startConfluence, type Confluence } from '../../support/confluence-server';
+import { type Confluence, EDITIONS, startConfluence } from '../../support/confluence-server';
 import { useDestination } from '../../support/destinations';
 import { startHttpProxy } from '../../support/fault-proxy';
 import { useInstallation } from '../../support/installation';
@@ -46,6 +46,20 @@ describe.each(EDITIONS)('Confluence %s', (edition) => {
     expect(throttled.hits).toBe(1);
     expect(await byKey(destination, 'labels')).toEqual({ [labelled.id]: ['howto'], [kept.id]: [] });
     expect(wiki.bodiesSent).not.toContain(kept.id);
+  });
+
+  test('pages that shut the account out leave at once, while trashed ones are held', async () => {
+    const [closed, trashed] = [0, 1].map(() => Array.from({ length: 60 }, () => wiki.add()));
+    wiki.add();
+    await start();
+    for (const page of closed) page.readers.groups = ['board'];
+    for (const page of trashed) page.status = 'trashed';
+    expect((await keelsync.cli('sync', 'wiki')).json).toMatchObject({
+      outcome: 'held',
+      held: 60,
+      stats: { deleted: 60 },
+    });
+    expect(await keysIn(destination)).toEqual(expect.arrayContaining(trashed.map(({ id }) => id)));
   });
 
   if (edition === 'cloud') return;

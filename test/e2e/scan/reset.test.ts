@@ -3,7 +3,7 @@ import { agentId } from '../../../src/model/workflow-inputs';
 import { useDestination } from '../../support/destinations';
 import { eventually } from '../../support/eventually';
 import { useInstallation } from '../../support/installation';
-import { createFolder, fileNames, firstSync, useSinkProxy } from './fixtures';
+import { createFolder, fileNames, firstSync, keysIn, useSinkProxy } from './fixtures';
 
 const keelsync = useInstallation();
 const index = useDestination();
@@ -99,4 +99,54 @@ test('a sync that is Reset runs, and so do later ones', async () => {
   folder.write('c.md');
   await keelsync.ok('sync', 'docs');
   expect(await index.ids()).toHaveLength(3);
+});
+
+test('an approval that waits its turn decides no hold that opens meanwhile', async () => {
+  const [first, second] = [fileNames('a', 150), fileNames('b', 150)];
+  const folder = createFolder(keelsync, [...first, ...second, 'stays.md']);
+  await firstSync(keelsync, {
+    docs: { source: folder.source, sink: { ...index.sink, url: proxy.url } },
+  });
+  folder.remove(...first);
+  await keelsync.cli('sync', 'docs');
+  folder.remove(...second);
+  folder.write('stays.md', 'changed');
+  const held = proxy.hold(/_bulk/);
+  const synced = keelsync.cli('sync', 'docs');
+  await held.hit;
+
+  const approval = await keelsync.temporal.workflow.start('approveHold', {
+    workflowId: randomUUID(),
+    taskQueue: keelsync.taskQueue,
+    args: [{ connector: 'docs' }],
+  });
+  await eventually(async () => {
+    const { raw } = await approval.describe();
+    return raw.pendingActivities?.some((activity) => activity.lastHeartbeatTime) ?? false;
+  });
+  held.release();
+  await synced;
+  await approval.result().catch(() => {});
+  expect(await keysIn(index)).toEqual(expect.arrayContaining(second));
+});
+
+test('an agent that the state store refuses keeps its signals, and goes on when it is let in', async () => {
+  await firstSync(keelsync, {
+    docs: { source: createFolder(keelsync, ['a.md']).source, sink: index.sink },
+  });
+  const { runId } = await agent().describe();
+  const rename = (from: string, to: string) =>
+    keelsync.state.query(`ALTER TABLE keelsync.${from} RENAME TO ${to}`);
+  await rename('commands', 'elsewhere');
+  try {
+    await agent().signal('pause');
+    await eventually(async () => {
+      const { raw } = await agent().describe();
+      return raw.pendingActivities?.some(({ attempt }) => attempt! > 1) ?? false;
+    });
+  } finally {
+    await rename('elsewhere', 'commands');
+  }
+  await eventually(async () => expect(await status()).toMatchObject({ phase: 'paused' }));
+  expect(await agent().describe()).toMatchObject({ runId, status: { name: 'RUNNING' } });
 });

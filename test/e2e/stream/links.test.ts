@@ -1,8 +1,16 @@
+import { type Dashboard, startDashboard } from '../../../src/dashboard/server';
 import { agentId } from '../../../src/model/workflow-inputs';
+import { openSession, type Session } from '../../../src/operations/session';
+import { silent } from '../../dashboard/seeded';
 import { eventually } from '../../support/eventually';
+import { servers } from '../../support/servers';
+import { startTcpProxy, type TcpProxy } from '../../support/tcp-proxy';
 import { useShop } from './shop';
 
-const shop = useShop();
+let temporal: TcpProxy;
+beforeAll(async () => void (temporal = await startTcpProxy(servers.temporalAddress)));
+
+const shop = useShop(() => ({ temporalAddress: temporal.url }));
 const { keelsync, db } = shop;
 const withinAMinute = (attempt: () => Promise<unknown>) =>
   eventually(attempt, { timeoutMs: 60_000 });
@@ -11,8 +19,21 @@ const agent = () => keelsync.temporal.workflow.getHandle(id());
 const schedule = (mode: string) =>
   keelsync.temporal.schedule.getHandle(mode === 'scan' ? id() : `${id()}/schema`);
 
-/** `status`, the agent's query and its details must all tell the same. */
-function expectEverywhere(cause: RegExp | null) {
+let session: Session;
+let dashboard: Dashboard;
+beforeAll(async () => {
+  session = openSession({ stateUrl: keelsync.state.url, log: silent, quick: true });
+  dashboard = await startDashboard({ session, host: '127.0.0.1', port: 0 });
+});
+afterAll(async () => {
+  await dashboard.close();
+  await session.close();
+  await temporal.close();
+});
+const served = (path: string) => fetch(new URL(path, dashboard.url));
+
+/** `status`, the API, the metrics, the agent's query and its details must all tell the same. */
+function expectEverywhere(cause: RegExp | null, { agentAnswers = true } = {}) {
   return withinAMinute(async () => {
     const { health, reason, phase } = await shop.status();
     if (cause)
@@ -21,6 +42,12 @@ function expectEverywhere(cause: RegExp | null) {
         expect.stringMatching(cause),
       ]);
     else expect([health, reason]).toEqual(['ok', null]);
+    expect(await (await served('/api/v1/connectors/shop')).json()).toMatchObject({
+      health,
+      reason,
+    });
+    expect(await (await served('/metrics')).text()).toMatch(new RegExp(`health="${health}".*} 1`));
+    if (!agentAnswers) return;
     expect(await agent().query('status')).toMatchObject({ health, reason, phase });
     const { currentDetails } = await agent().query<any>('__temporal_workflow_metadata');
     expect(currentDetails).toMatch(cause ?? /health: ok/);
@@ -30,6 +57,7 @@ function expectEverywhere(cause: RegExp | null) {
 interface Link {
   name: string;
   cause: RegExp;
+  agentAnswers?: boolean;
   /** Breaks it, and gives what mends it. */
   cut(mode: string): Promise<() => unknown>;
 }
@@ -52,6 +80,25 @@ const LINKS: Link[] = [
     },
   },
   {
+    name: 'Temporal',
+    cause: /cannot use Temporal/,
+    agentAnswers: false,
+    async cut() {
+      temporal.refuse();
+      return () => temporal.restore();
+    },
+  },
+  {
+    name: 'the worker',
+    cause: /no worker/,
+    agentAnswers: false,
+    async cut() {
+      await keelsync.workers.shift()!.signal('SIGKILL');
+      await withinAMinute(async () => expect((await shop.status()).phase).toBe('stopped'));
+      return () => keelsync.startWorker();
+    },
+  },
+  {
     name: 'the Schedule',
     cause: /paused the Schedule/,
     async cut(mode) {
@@ -69,9 +116,9 @@ describe.each(['stream', 'scan'])('a %s', (mode) => {
 
   test.each(LINKS)(
     'shows everywhere that $name is broken, and then that it is mended',
-    async ({ cut, cause }) => {
+    async ({ cut, cause, agentAnswers }) => {
       const mend = await cut(mode);
-      await expectEverywhere(cause);
+      await expectEverywhere(cause, { agentAnswers });
       await mend();
       await expectEverywhere(null);
     },
@@ -91,13 +138,34 @@ describe.each(['stream', 'scan'])('a %s', (mode) => {
     await expectEverywhere(null);
   });
 
-  test('is stopped while no worker runs', async () => {
-    await keelsync.workers[0].signal('SIGKILL');
-    await withinAMinute(async () =>
-      expect(await shop.status()).toMatchObject({ phase: 'stopped', health: 'failing' }),
-    );
-    keelsync.workers.shift();
-    await keelsync.startWorker();
+  test('shows a dead letter to the agent too', async () => {
+    await db.query(`INSERT INTO items VALUES (4, repeat('x', 21000000))`);
+    await expectEverywhere(/1 item could not be synced/);
+    await db.query('DELETE FROM items WHERE id = 4');
     await expectEverywhere(null);
   });
+});
+
+test('a lost slot is named and made again', async () => {
+  await shop.createTable('items', 3);
+  await shop.start(['items']);
+  await shop.dropSlot();
+  await db.query('DELETE FROM items WHERE id = 1');
+  await withinAMinute(async () => expect((await shop.status()).reason).toMatch(/slot .* is gone/));
+  await shop.expectExact('items');
+});
+
+test('a request that no worker has taken shows as waiting, and the WAL figure carries its time', async () => {
+  await shop.createTable('items', 3);
+  await shop.start(['items']);
+  await keelsync.workers.shift()!.signal('SIGTERM');
+  await keelsync.ok('drain', 'shop', '--no-wait');
+  await withinAMinute(async () =>
+    expect(await shop.status()).toMatchObject({
+      phase: 'draining',
+      reason: expect.stringContaining('is waiting'),
+      walMeasuredAt: expect.any(String),
+    }),
+  );
+  await keelsync.startWorker();
 });

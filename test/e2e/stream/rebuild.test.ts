@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { eventually } from '../../support/eventually';
 import type { ProxyRequest } from '../../support/fault-proxy';
-import { BULK, useShop } from './shop';
+import { startTcpProxy } from '../../support/tcp-proxy';
+import { BULK, idsSent, useShop } from './shop';
 
 const shop = useShop();
 const { keelsync, db, index } = shop;
@@ -87,4 +88,45 @@ test('a rebuild that is cancelled, paused or refused leaves only the old index',
   await shop.tamper([{ index: { _id: 'a-note' } }, { name: 'not ours' }]);
   expect((await keelsync.cli('rebuild', 'shop')).status).toBe(1);
   expect([await indexes(), await serving()]).toEqual([old, old]);
+});
+
+test('a rebuild on a slow sink copies each row once', async () => {
+  await shop.createTable('items', 50);
+  await shop.start(['items']);
+  const before = shop.proxy().requests.length;
+  shop.proxy().delay(BULK, 800, { times: Infinity });
+  await keelsync.ok('rebuild', 'shop');
+  await shop.expectExact('items');
+  expect(idsSent(shop.proxy().requests.slice(before), 'index')).toHaveLength(50);
+});
+
+test('a rebuild outlives an outage of the source', async () => {
+  const source = await startTcpProxy(db.url);
+  try {
+    await shop.createTable('items', 5000);
+    const connector = shop.connector(['items']);
+    await keelsync.apply({
+      shop: { ...connector, source: { ...connector.source, url: source.url } },
+    });
+    await keelsync.ok('wait', 'shop');
+    const held = shop.proxy().hold(BULK);
+    const rebuilt = keelsync.cli('rebuild', 'shop');
+    await held.hit;
+    source.refuse();
+    held.release();
+    await eventually(
+      async () => {
+        const [{ failures }] = await keelsync.state.query(
+          `SELECT failures FROM keelsync.runs WHERE kind = 'rebuild' ORDER BY started_at DESC`,
+        );
+        return failures > 4;
+      },
+      { timeoutMs: 200_000 },
+    );
+    source.restore();
+    expect((await rebuilt).json).toMatchObject({ outcome: 'succeeded' });
+    await keelsync.ok('drain', 'shop');
+  } finally {
+    await source.close();
+  }
 });

@@ -1,6 +1,6 @@
 import { useDestination } from '../../support/destinations';
-import { startHttpProxy, type HttpProxy, type ProxyRequest } from '../../support/fault-proxy';
-import { useInstallation } from '../../support/installation';
+import { type HttpProxy, type ProxyRequest, startHttpProxy } from '../../support/fault-proxy';
+import { type InstallationOptions, useInstallation } from '../../support/installation';
 import { useDatabase } from '../../support/postgres';
 import { servers } from '../../support/servers';
 
@@ -20,8 +20,8 @@ export function idsSent(requests: ProxyRequest[], action: 'index' | 'delete'): s
 }
 
 /** For each test: a database, an index behind a fault proxy, and the connector `shop` between. */
-export function useShop() {
-  const keelsync = useInstallation({ heartbeatTimeout: '3s' });
+export function useShop(more?: () => InstallationOptions) {
+  const keelsync = useInstallation(() => ({ heartbeatTimeout: '3s', ...more?.() }));
   const db = useDatabase();
   const index = useDestination();
   let proxy: HttpProxy;

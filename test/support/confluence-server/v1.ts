@@ -115,7 +115,9 @@ function browse(call: Call, style: 'cursor' | 'offset', type: string): Answer {
 function onItem(answer: (call: Call, item: Item) => Answer): Route[1] {
   return (call, id) => {
     const item = call.wiki.items.get(id);
-    const shown = call.wiki.mayView(call.caller, item) && item.status !== 'trashed';
+    const shown =
+      call.wiki.mayView(call.caller, item) &&
+      (item.status !== 'trashed' || call.query.get('status') === 'any');
     return shown ? answer(call, item) : notFound();
   };
 }

@@ -18,8 +18,8 @@ import { targetOf } from './target';
 export interface Plans {
   /** As the catalog is now, leaving the ones in use alone. A table without a plan is left out, unless all are. */
   load(): Promise<Plan[]>;
-  /** Every table's target, of which those without a plan carry their fault. */
-  refresh(): Promise<Target[]>;
+  /** The targets, all or the named ones, of which those without a plan carry their fault. */
+  refresh(names?: string[]): Promise<Target[]>;
   of(target: Target): Promise<Plan>;
   /** Runs a read, and tells a schema that moved from a config that is wrong. */
   reading<T>(target: Target, read: (plan: Plan) => Promise<T>): Promise<T>;
@@ -57,7 +57,7 @@ export async function explainFailure(db: Database, plan: Plan, error: unknown): 
 }
 
 export function openPlans(db: Database, configs: TableConfig[]): Plans {
-  let current: Map<string, Plan> | undefined;
+  const current = new Map<string, Plan>();
   const isPlan = (plan: Plan | KeelsyncError): plan is Plan => !(plan instanceof KeelsyncError);
 
   async function attempt(): Promise<(Plan | KeelsyncError)[]> {
@@ -68,12 +68,14 @@ export function openPlans(db: Database, configs: TableConfig[]): Plans {
 
   const load = async (): Promise<Plan[]> => (await attempt()).filter(isPlan);
 
-  async function refresh(): Promise<Target[]> {
-    const tried = await attempt();
-    current = new Map(tried.filter(isPlan).map((plan) => [plan.table.name, plan]));
+  async function refresh(names?: string[]): Promise<Target[]> {
+    const chosen = configs.filter(({ name }) => names?.includes(name) ?? true);
+    const tried = await (chosen.length < configs.length ? tryPlans(db, chosen) : attempt());
+    for (const { name } of chosen) current.delete(name);
+    for (const plan of tried.filter(isPlan)) current.set(plan.table.name, plan);
     return tried.map((plan, at) => {
       if (isPlan(plan)) return targetOf(plan);
-      const { name } = configs[at] as TableConfig;
+      const { name } = chosen[at] as TableConfig;
       return {
         name,
         ids: { prefix: name, parts: 1 },
@@ -85,8 +87,8 @@ export function openPlans(db: Database, configs: TableConfig[]): Plans {
   }
 
   async function of(target: Target): Promise<Plan> {
-    if (!current) await refresh();
-    const plan = current?.get(target.name);
+    if (current.size === 0) await refresh();
+    const plan = current.get(target.name);
     if (plan?.key.length !== target.ids.parts) throw schemaChanged(target.name);
     return plan;
   }
