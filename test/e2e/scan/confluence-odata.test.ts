@@ -49,14 +49,14 @@ describe.each(EDITIONS)('Confluence %s', (edition) => {
   });
 
   test('pages that shut the account out leave at once, while trashed ones are held', async () => {
-    const [closed, trashed] = [0, 1].map(() => Array.from({ length: 60 }, () => wiki.add()));
+    const [closed, trashed] = [60, 70].map((length) => Array.from({ length }, () => wiki.add()));
     wiki.add();
     await start();
     for (const page of closed) page.readers.groups = ['board'];
     for (const page of trashed) page.status = 'trashed';
     expect((await keelsync.cli('sync', 'wiki')).json).toMatchObject({
       outcome: 'held',
-      held: 60,
+      held: 70,
       stats: { deleted: 60 },
     });
     expect(await keysIn(destination)).toEqual(expect.arrayContaining(trashed.map(({ id }) => id)));

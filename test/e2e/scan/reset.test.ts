@@ -32,11 +32,11 @@ async function untilMailIsRead() {
 }
 
 test('after a Reset, an old approve decides no later hold, and an old resume undoes no later pause', async () => {
-  const [first, second] = [fileNames('a', 150), fileNames('b', 150)];
+  const [first, second] = [fileNames('a', 200), fileNames('b', 150)];
   const folder = createFolder(keelsync, [...first, ...second, 'stays.md']);
   await firstSync(keelsync, { docs: { source: folder.source, sink: index.sink } });
   folder.remove(...first);
-  await keelsync.cli('sync', 'docs');
+  expect((await keelsync.cli('sync', 'docs')).json).toMatchObject({ held: 200 });
   await agent().signal('approve');
   await eventually(async () => expect(await index.ids()).toHaveLength(151));
   await eventually(async () => expect(await status()).toMatchObject({ held: 0, running: [] }));
@@ -102,7 +102,7 @@ test('a sync that is Reset runs, and so do later ones', async () => {
 });
 
 test('an approval that waits its turn decides no hold that opens meanwhile', async () => {
-  const [first, second] = [fileNames('a', 150), fileNames('b', 150)];
+  const [first, second] = [fileNames('a', 200), fileNames('b', 150)];
   const folder = createFolder(keelsync, [...first, ...second, 'stays.md']);
   await firstSync(keelsync, {
     docs: { source: folder.source, sink: { ...index.sink, url: proxy.url } },
@@ -122,7 +122,9 @@ test('an approval that waits its turn decides no hold that opens meanwhile', asy
   });
   await eventually(async () => {
     const { raw } = await approval.describe();
-    return raw.pendingActivities?.some((activity) => activity.lastHeartbeatTime) ?? false;
+    return (
+      raw.pendingActivities?.some(({ activityType }) => activityType?.name === 'beginRun') ?? false
+    );
   });
   held.release();
   await synced;
@@ -135,9 +137,9 @@ test('an agent that the state store refuses keeps its signals, and goes on when 
     docs: { source: createFolder(keelsync, ['a.md']).source, sink: index.sink },
   });
   const { runId } = await agent().describe();
-  const rename = (from: string, to: string) =>
-    keelsync.state.query(`ALTER TABLE keelsync.${from} RENAME TO ${to}`);
-  await rename('commands', 'elsewhere');
+  await keelsync.state.query(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
+      AS $$ BEGIN RAISE insufficient_privilege; END $$;
+    CREATE TRIGGER refuse BEFORE INSERT ON keelsync.commands EXECUTE FUNCTION refuse()`);
   try {
     await agent().signal('pause');
     await eventually(async () => {
@@ -145,7 +147,7 @@ test('an agent that the state store refuses keeps its signals, and goes on when 
       return raw.pendingActivities?.some(({ attempt }) => attempt! > 1) ?? false;
     });
   } finally {
-    await rename('elsewhere', 'commands');
+    await keelsync.state.query('DROP FUNCTION refuse CASCADE');
   }
   await eventually(async () => expect(await status()).toMatchObject({ phase: 'paused' }));
   expect(await agent().describe()).toMatchObject({ runId, status: { name: 'RUNNING' } });
