@@ -127,6 +127,18 @@ const lastScan: Check = ({ connector, facts: { scanOutcome, scanError } }) => {
   );
 };
 
+/** As after a first sync that somebody terminated. */
+const neverSynced: Check = ({ connector: { name, phase }, facts, openRuns }) =>
+  phase === 'idle' &&
+  openRuns.length === 0 &&
+  facts.lastSuccessAt === null &&
+  facts.onlyCancelled && {
+    level: 'attention',
+    code: 'NOT_SYNCED',
+    message: 'its first sync was stopped before it ended',
+    remedy: `Wait for its schedule, or run keelsync sync ${name}.`,
+  };
+
 const retrying: Check = ({ connector, openRuns }) => {
   const error = openRuns.find((run) => run.error)?.error;
   return error && error.code !== connector.problem?.code && at('attention', error);
@@ -213,6 +225,7 @@ const CHECKS = [
   targetFaults,
   lastScan,
   noSuccess,
+  neverSynced,
   notice,
   hold,
   retrying,

@@ -17,6 +17,8 @@ export interface Facts extends Counts {
   deadLetters: number;
   /** How the last scan that reached a verdict ended. */
   scanOutcome: Outcome | null;
+  /** Syncs were started, and each of them was stopped before it ended. */
+  onlyCancelled: boolean;
   scanError: Problem | null;
   deletedLastHour: number;
   /** The mean of the hours with deletions in the week before the last hour. */
@@ -36,6 +38,8 @@ const FACTS = `
     (select count(*) from keelsync.dead_letters d
      where d.connector_id = c.id collate "C") as "deadLetters",
     scan.outcome as "scanOutcome", scan.error as "scanError",
+    scan.outcome is null and exists (select from keelsync.runs
+      where connector_id = c.id and kind = 'sync' and outcome = 'cancelled') as "onlyCancelled",
     hour.deleted as "deletedLastHour",
     case when hour.deleted > $2 then (
       select avg(deleted)::float8 from (

@@ -3,6 +3,7 @@ import { agentId } from '../../../src/model/workflow-inputs';
 import { useDestination } from '../../support/destinations';
 import { eventually } from '../../support/eventually';
 import { useInstallation } from '../../support/installation';
+import { NEVER } from '../source-fixtures';
 import { createFolder, fileNames, firstSync, keysIn, useSinkProxy } from './fixtures';
 
 const keelsync = useInstallation();
@@ -151,4 +152,41 @@ test('an agent that the state store refuses keeps its signals, and goes on when 
   }
   await eventually(async () => expect(await status()).toMatchObject({ phase: 'paused' }));
   expect(await agent().describe()).toMatchObject({ runId, status: { name: 'RUNNING' } });
+});
+
+test('a first sync that is terminated is reported', async () => {
+  const held = proxy.hold(/_bulk/);
+  const { source } = createFolder(keelsync, ['a.md']);
+  await keelsync.apply(
+    { docs: { source, sink: { ...index.sink, url: proxy.url }, schedule: NEVER } },
+    '--skip-check',
+  );
+  await held.hit;
+  const [{ workflow_id: workflowId }] = await keelsync.state.query(
+    'SELECT workflow_id FROM keelsync.runs WHERE ended_at IS NULL',
+  );
+  await keelsync.temporal.workflow.getHandle(workflowId).terminate();
+  held.release();
+
+  await eventually(async () =>
+    expect(await status()).toMatchObject({
+      health: 'attention',
+      reason: expect.stringContaining('first sync'),
+    }),
+  );
+  await keelsync.ok('sync', 'docs');
+  expect(await status()).toMatchObject({ health: 'ok' });
+});
+
+test("a hold shows in the agent's query", async () => {
+  const names = fileNames('a', 150);
+  const folder = createFolder(keelsync, [...names, 'stays.md']);
+  await firstSync(keelsync, { docs: { source: folder.source, sink: index.sink } });
+  folder.remove(...names);
+  await keelsync.cli('sync', 'docs');
+  await eventually(async () =>
+    expect(await agent().query('status')).toMatchObject({
+      reason: expect.stringContaining('150 deletions'),
+    }),
+  );
 });

@@ -135,3 +135,9 @@ test('a table that is dropped and made again stops the feed until it is publishe
   await bench.query('INSERT INTO other VALUES (5)');
   expect((await second.catchUp()).keys).toEqual({ 'public.other': ['5'] });
 });
+
+test('work on one table reads the catalog of that table alone', async () => {
+  await bench.query('CREATE TABLE one (id int PRIMARY KEY); CREATE TABLE two (id int PRIMARY KEY)');
+  const targets = await bench.open(['one', 'two']).source.targets(['public.two']);
+  expect(targets.map(({ name }) => name)).toEqual(['public.two']);
+});
