@@ -79,5 +79,4 @@ export type Config = z.output<typeof config>;
 export type ConnectorConfig = z.output<typeof connector>;
 export type ScheduleConfig = z.output<typeof schedule>;
 export type SinkConfig = z.output<typeof sink>;
-export type SourceConfig = z.output<typeof source>;
 export type TemporalConfig = z.output<typeof temporal>;

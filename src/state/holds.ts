@@ -1,8 +1,8 @@
 import type { Ref } from '../model/ids';
 import type { Location } from '../model/sink';
-import { one, type Db } from './store';
+import { type Db, one } from './store';
 
-export type HoldStatus = 'open' | 'approved' | 'rejected' | 'released';
+export type HoldStatus = 'open' | 'approved' | 'rejected';
 
 export interface Hold {
   id: string;

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { Document } from 'domhandler';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { type Entry, fromBufferPromise } from 'yauzl';
-import { Closed, Refusal } from '../outline';
+import { Closed, encrypted, Refusal } from '../outline';
 
 /** Office wraps an encrypted document in the container that its old formats used. */
 const COMPOUND_FILE = Buffer.from('d0cf11e0a1b11ae1', 'hex');
@@ -36,7 +36,7 @@ export async function openArchive(file: { bytes: Buffer; maxUnpacked: number }):
   }
   const entries: Entry[] = [];
   for await (const entry of zip.eachEntry()) entries.push(entry);
-  if (entries.some((entry) => entry.isEncrypted())) throw new Closed('the file is encrypted');
+  if (entries.some((entry) => entry.isEncrypted())) throw encrypted();
   const unpacked = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
   if (unpacked > maxUnpacked) {
     throw new Refusal(

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { getDocument, type PDFPageProxy, VerbosityLevel } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { z } from 'zod';
-import { type Block, Closed, oneLine, type Outline } from '../outline';
+import { type Block, encrypted, oneLine, type Outline } from '../outline';
 import type { Job } from './job';
 
 const ASSETS = dirname(require.resolve('pdfjs-dist/package.json'));
@@ -85,7 +85,7 @@ export async function parsePdf({ bytes }: Job): Promise<Outline> {
     return { title: NO_TITLE.test(title) ? undefined : title, blocks: blocksOf(pages.flat()) };
   } catch (error) {
     if ((error as Error).name !== 'PasswordException') throw error;
-    throw new Closed('the file is encrypted; save a copy without a password');
+    throw encrypted();
   } finally {
     await task.destroy();
   }
