@@ -28,7 +28,7 @@ async function stream(request: AgentRequest, { placement }: Plan, enter: Enter):
   async function repair(): Promise<void> {
     if (restoring && needs.streamBeside) await restore(connector);
     if (needs.verify)
-      await agentRun('verify', 'Repair after a schema change', { connector, repair: true });
+      await agentRun('verify', 'Compare with the source, and repair', { connector, repair: true });
     enter('streaming');
   }
   // The stream's end stops the repair, and so does the repair's failure the stream.

@@ -9,7 +9,10 @@ import { idOf, useShop } from './shop';
 const shop = useShop();
 const { keelsync, db, index } = shop;
 
-test.each(['a restored copy', 'a promoted standby that lagged'])(
+/** As when the state store was down while the sink was written. */
+const UNRECORDED = 'a copy from after the last position on record';
+
+test.each(['a restored copy', 'a promoted standby that lagged', UNRECORDED])(
   '%s, with the slot, is noticed and repaired',
   async (kind) => {
     const server = await startPrivatePostgres();
@@ -27,15 +30,20 @@ test.each(['a restored copy', 'a promoted standby that lagged'])(
         shop: { source: { kind: 'postgres', url, tables: ['items'] }, sink: index.sink },
       });
       await keelsync.ok('wait', 'shop');
+      await keelsync.ok('pause', 'shop');
+      const [{ position }] = await keelsync.state.query('SELECT position FROM keelsync.cursors');
       await server.stop();
       execFileSync('cp', ['-a', server.dataDir, copy]);
       await server.start();
+      await keelsync.ok('resume', 'shop');
       await sql(`UPDATE items SET name = 'lost' WHERE id <= 100; DELETE FROM items WHERE id > 290;
       INSERT INTO items VALUES (1000, 'lost')`);
       await keelsync.ok('wait', 'shop');
 
       await keelsync.ok('pause', 'shop');
       await server.stop();
+      if (kind === UNRECORDED)
+        await keelsync.state.query('UPDATE keelsync.cursors SET position = $1', [position]);
       execFileSync('sh', ['-c', 'rm -rf "$0" && mv "$1" "$0"', server.dataDir, copy]);
       if (kind.includes('standby')) await writeServerFile(`${server.dataDir}/standby.signal`, '');
       await server.start();
@@ -51,7 +59,9 @@ test.each(['a restored copy', 'a promoted standby that lagged'])(
       expect(await index.documents()).toEqual(
         Object.fromEntries(rows.map((row) => [idOf('items', row.id), row])),
       );
-      expect((await shop.status()).conditions).toMatchObject([{ code: 'CURSOR_LOST' }]);
+      expect((await shop.status()).conditions).toMatchObject(
+        kind === UNRECORDED ? [] : [{ code: 'CURSOR_LOST' }],
+      );
       await keelsync.ok('drain', 'shop');
     } finally {
       await server.close();

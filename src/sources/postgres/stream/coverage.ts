@@ -54,13 +54,19 @@ export async function coverageOf(
   const covers = await coversOf(db, names.publication, tablesOf(sound));
   const unsettled = new Set(await unsettledTables(db, names, publication, tablesOf(sound)));
 
+  // Reads run ahead of the recorded position, so a copy that was put back can lack what the sink was
+  // given although its log continues that position. Only the restart gives it away.
+  const { started } = await db.one<{ started: string }>(
+    'SELECT pg_postmaster_start_time()::text AS started',
+  );
+
   async function judge(plan: Plan): Promise<Fault | string> {
     const oids = tablesOf([plan]).map(({ oid }) => oid);
     const [unsteady] = await unsteadyWhereFindings(db, plan);
     if (unsteady) return faultOf(new KeelsyncError('config', unsteady));
     if (!oids.every((oid) => covers.get(oid)?.whole)) return faultOf(tableLocked(plan.table.name));
     if (oids.some((oid) => unsettled.has(oid))) return waiting(plan);
-    return hashOf(oids.map((oid) => covers.get(oid)?.entries).join());
+    return hashOf([started, ...oids.map((oid) => covers.get(oid)?.entries)].join());
   }
 
   const coverage = new Map<string, Fault | string>(
