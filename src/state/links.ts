@@ -47,3 +47,11 @@ export async function claimRound(db: Db, connectorId: string, periodMs: number):
   );
   return claimed.length > 0;
 }
+
+/** What was seen before a pause says nothing about the time after it. */
+export async function forgetAdapterLinks(db: Db, connectorId: string): Promise<void> {
+  await db.query(
+    `delete from keelsync.links where connector_id = $1 and link in ('source', 'sink')`,
+    [connectorId],
+  );
+}

@@ -16,7 +16,7 @@ const OWE = `insert into keelsync.queue as q (connector_id, target, fan_out, owe
   select distinct on (id) $1, $2, $3::boolean,
     coalesce((select min(owed_since) from keelsync.queue where connector_id = $1 and target = $2
               and fan_out and id = any($6)), now()), id, key
-  from unnest($4::text[], $5::text[]) as ref(id, key) order by id
+  from unnest($4::text[] collate "C", $5::text[]) as ref(id, key) order by id
   on conflict (connector_id, target, fan_out, id) do update
   set seq = excluded.seq, owed_since = least(q.owed_since, excluded.owed_since),
     again_since = least(q.again_since, excluded.owed_since)`;
@@ -70,7 +70,7 @@ export async function dequeue(db: Db, of: TargetKey, done: Queued[]): Promise<vo
     `with done as (select * from unnest($3::int8[], $4::boolean[], $5::text[]) as d(seq, fan_out, id)),
      held as (
        select q.seq, q.seq = done.seq as settled from keelsync.queue q join done using (fan_out, id)
-       where connector_id = $1 and target = $2 order by q.id for update of q),
+       where connector_id = $1 and target = $2 order by q.id collate "C" for update of q),
      gone as (
        delete from keelsync.queue where connector_id = $1 and seq in (select seq from held where settled))
      update keelsync.queue set owed_since = coalesce(again_since, owed_since), again_since = null

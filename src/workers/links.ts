@@ -5,7 +5,7 @@ import { messageOf, type Problem, problemOf } from '../model/errors';
 import type { Sink } from '../model/sink';
 import { agentId } from '../model/workflow-inputs';
 import { type Connector, listConnectors } from '../state/connectors';
-import { claimRound, saveLink } from '../state/links';
+import { claimRound, forgetAdapterLinks, saveLink } from '../state/links';
 import { listOpenRuns } from '../state/runs';
 import {
   endTargetCondition,
@@ -115,7 +115,9 @@ export async function checkLinks(
     if (!(await claimRound(env.store, connector.id, ROUND_MS))) return;
     await Promise.all([
       checkTemporal(env, connector),
-      connector.desired === 'running' && !connector.retire && checkAdapters(env, connector, signal),
+      connector.desired === 'running' && !connector.retire
+        ? checkAdapters(env, connector, signal)
+        : forgetAdapterLinks(env.store, connector.id),
     ]);
     await tellAgent(env, connector.name);
   }

@@ -2,7 +2,7 @@ import type { Sink } from '../../model/sink';
 import type { Target } from '../../model/target';
 import type { Cluster } from './cluster';
 import { differencesOf } from './differences';
-import type { Index } from './indexes';
+import { type Index, numbered } from './indexes';
 import { layoutOf } from './mapping';
 
 /** An integer field, for one, takes 1.5 without complaint and then finds it as 1. */
@@ -13,13 +13,14 @@ export async function reviewIndex(
 ): ReturnType<NonNullable<Sink['review']>> {
   const { misfits } = differencesOf(index, await layoutOf(cluster, [target]));
   if (misfits.length === 0) return null;
-  const rebuildable = index.name !== index.concrete;
+  // An index that somebody else made may have analyzers and mappings that a rebuild would drop.
+  const rebuildable = index.concrete === numbered(index.name, Number(index.concrete.slice(-6)));
   const problem = {
     code: 'REBUILD_NEEDED',
     message: `index ${index.name} maps ${misfits.join(', ')} as a type that does not fit the source's values, so searches may be wrong`,
     remedy: rebuildable
       ? 'None is needed: it is rebuilt beside the live index. If that fails, keelsync runs says why.'
-      : 'A concrete index cannot be rebuilt: set index to a new name, and move readers to it.',
+      : 'Run keelsync rebuild if it is an alias, or else set index to a new name. If the type is meant, state it in mappings.',
   };
   return { problem, rebuildable };
 }

@@ -54,7 +54,7 @@ export async function recordFaults(job: Job, { targets, faults }: Offer): Promis
     for (const condition of await listTargetConditions(tx, id)) {
       const offered = targets.some(({ name }) => name === condition.target);
       const stands = offered
-        ? !setsAside(condition)
+        ? condition.kind === 'misfit' || (condition.kind === 'stall' && mode === 'stream')
         : condition.kind === 'fault' && faults.has(condition.target);
       if (stands) continue;
       await endTargetCondition(tx, condition, condition.kind);
