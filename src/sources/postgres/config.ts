@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { recordStepKeys } from '../../settings/record-steps';
 import { jsonObject, size, sizeBytes, text, tls } from '../../settings/shapes';
 
 const names = z
@@ -14,6 +15,7 @@ const columns = names
   .optional()
   .describe('The columns in the document. Default: all but those that look like credentials.');
 
+const exclude = names.optional().describe('Columns to leave out of the document.');
 const where = text.optional().describe("An SQL condition on this table's own columns.");
 
 const join = z
@@ -37,6 +39,7 @@ const embed = z.strictObject({
     .optional()
     .describe('An array instead of one object. Default: whether several rows can match.'),
   columns,
+  exclude,
   where,
   orderBy: z
     .union([text, names])
@@ -55,6 +58,7 @@ const table = z.strictObject({
   name: tableName,
   key: names.optional().describe('Unique, non-null columns. Default: the primary key.'),
   columns,
+  exclude,
   where,
   idPrefix: text
     .max(200)
@@ -63,6 +67,7 @@ const table = z.strictObject({
   index: text.optional().describe("This table's index, instead of the sink's."),
   mappings: jsonObject.optional().describe('Overrides the mapping derived from column types.'),
   embed: z.record(text, embed).optional().describe('Related rows, by the field that holds them.'),
+  ...recordStepKeys,
 });
 
 export const postgresSource = z.strictObject({
@@ -85,7 +90,7 @@ export const postgresSource = z.strictObject({
 });
 
 export type PostgresSourceConfig = z.output<typeof postgresSource>;
-export type TableConfig = z.output<typeof table> & { maxSize?: number };
+export type TableConfig = z.output<typeof table> & { maxSize?: number; place?: string };
 export type EmbedConfig = z.output<typeof embed>;
 export type JoinConfig = z.output<typeof join>;
 
@@ -114,10 +119,15 @@ export function formatTableName({ schema, table }: TableName): string {
 
 /** Every table in its long form, under its target's name. */
 export function postgresTables(config: PostgresSourceConfig): TableConfig[] {
-  return config.tables.map((entry) => {
+  return config.tables.map((entry, at) => {
     const long = typeof entry === 'string' ? { name: entry } : entry;
     const maxSize = config.maxSize === undefined ? undefined : sizeBytes(config.maxSize);
-    return { ...long, maxSize, name: formatTableName(parseTableName(long.name)) };
+    return {
+      ...long,
+      maxSize,
+      place: `source.tables[${at}]`,
+      name: formatTableName(parseTableName(long.name)),
+    };
   });
 }
 

@@ -115,13 +115,16 @@ function planEmbed(
 function planShape(
   tables: Map<string, Table>,
   table: Table,
-  config: Pick<TableConfig, 'columns' | 'where' | 'embed'>,
+  config: Pick<TableConfig, 'columns' | 'exclude' | 'where' | 'embed'>,
   place: string,
 ): Shape {
-  const withheld = config.columns ? [] : table.columns.filter(looksLikeCredential);
-  const columns =
-    config.columns?.map((name) => columnOf(table, name)) ??
-    table.columns.filter((column) => !withheld.includes(column));
+  // One that no longer exists is an error, since it may live on under another name.
+  const excluded = config.exclude?.map((name) => columnOf(table, name)) ?? [];
+  const chosen = (config.columns?.map((name) => columnOf(table, name)) ?? table.columns).filter(
+    (column) => !excluded.includes(column),
+  );
+  const withheld = config.columns ? [] : chosen.filter(looksLikeCredential);
+  const columns = chosen.filter((column) => !withheld.includes(column));
   // Sorted, because a stored config need not keep its order, and the order decides the hash.
   const entries = Object.entries(config.embed ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   const embeds = entries.map(([field, embed]) => {

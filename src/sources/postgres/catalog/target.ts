@@ -1,5 +1,6 @@
 import { hashOf } from '../../../model/digest';
 import type { Field, Fields, Target } from '../../../model/target';
+import { recordStepsOf } from '../../../settings/record-steps';
 import type { Column, DataType } from './catalog';
 import { type Plan, type Shape, tablesOf } from './plan';
 
@@ -99,6 +100,7 @@ export function targetOf(plan: Plan): Target {
     fingerprint: hashOf(JSON.stringify(traits, sortKeys)),
     layout: hashOf(JSON.stringify(layoutOf(plan))),
     fields: fieldsOf(plan),
+    ...recordStepsOf(plan.config, plan.config.place ?? name),
     origin: String(plan.table.oid),
     ...(index === undefined ? {} : { index }),
     ...(mappings === undefined ? {} : { mappings }),
