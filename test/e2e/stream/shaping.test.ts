@@ -19,6 +19,8 @@ function moduleOf(code: string): string {
 async function apply(...config: Parameters<typeof shop.connector>) {
   keelsync.configure({ shop: shop.connector(...config) });
   await promisify(execFile)(process.execPath, [BIN, 'apply', '--config', keelsync.configFile]);
+  // Nothing is left to apply, but this starts the workers.
+  await keelsync.apply({ shop: shop.connector(...config) }, '--skip-check');
   await keelsync.ok('wait', 'shop');
 }
 
