@@ -105,6 +105,10 @@ export async function readFile(reading: Reading, request: ReadRequest): Promise<
         : { key, status: 'gone' };
     }
     if (!FAULTS_OF_THE_FILE.includes(codeOf(error))) throw folderError(reading.path, error);
-    return { key, status: 'failed', reason: `the file cannot be read: ${messageOf(error)}` };
+    const reason = `the file cannot be read: ${messageOf(error)}`;
+    // Its folder let us find it, so it is the file itself that has closed to us.
+    const closed =
+      (error as NodeJS.ErrnoException).syscall === 'open' && codeOf(error) === 'EACCES';
+    return { key, status: closed ? 'gone' : 'failed', reason };
   }
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import * as fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { folderWith } from './folder';
+import * as fs from 'node:fs';
 
 type Folder = Awaited<ReturnType<typeof folderWith>>;
 
@@ -166,11 +166,11 @@ describe('failures', () => {
     expect(unprivileged(folder, 'locked').pages).toEqual([{ items: [expect.anything()] }]);
   });
 
-  test('an unreadable file is listed, and fails alone', async () => {
+  test('an unreadable file is listed, and has closed to us', async () => {
     const folder = await folderWith(['a.md']);
     expect(unprivileged(folder, 'a.md', ['a.md'])).toMatchObject({
       pages: [{ items: [{ key: 'a.md' }] }],
-      results: [{ status: 'failed', reason: expect.stringContaining('EACCES') }],
+      results: [{ status: 'gone', reason: expect.stringContaining('EACCES') }],
     });
   });
 
