@@ -7,6 +7,7 @@ import { updateTarget } from '../../state/targets';
 import { fenced, once, type RunJob } from '../job/job';
 import { requireSameSource } from '../job/same-source';
 import { setOf } from '../job/staged';
+import { adoptDocuments } from '../scan/adopt';
 import { type Surveyed, surveyedTargets, workableTargets } from '../survey/surveyed';
 import { type Confirmed, deleteBehindRail } from './deletions';
 import { confirmAbsences } from './diff';
@@ -93,6 +94,9 @@ export async function deleteOrphans(job: RunJob, options: ReconcileOptions): Pro
   await addDetails(job.store, job.runId, details);
   await deleteBehindRail(job, diffs, dryRun);
   if (!byAgent) return;
+  // A scan deletes only what its ledger knows, and an item may go before the first one lists it.
+  if (job.connector.mode === 'scan')
+    for (const { target } of targets) await adoptDocuments(job, target);
   await fenced(job, async (tx) => {
     for (const { state } of targets) {
       await updateTarget(tx, job.connector.id, state, { needsReconcile: false });

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { errorOf, type Problem } from '../../model/errors';
-import { storedRef } from '../../model/ids';
 import type { Target } from '../../model/target';
 import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
 import { clearAllDeadLetters } from '../../state/dead-letters';
-import { deleteLedger, forgetVersions, markAllDirty, markDirty } from '../../state/ledger';
+import { deleteLedger, forgetVersions, markAllDirty } from '../../state/ledger';
 import { clearQueue } from '../../state/queue';
 import type { Db } from '../../state/store';
 import {
@@ -17,6 +16,7 @@ import {
   updateTarget,
 } from '../../state/targets';
 import { fenced, fencedConnector, type Job, keyOf, leaseLost } from '../job/job';
+import { adoptDocuments } from '../scan/adopt';
 import { activeTargets, recordFaults } from './faults';
 import { type Movement, offerOf, sight, type Sighting } from './sight';
 
@@ -62,17 +62,6 @@ function noticeOfPass(
     message: `${target.name} is written again without being cleared, since the keyspace is shared`,
     remedy: 'Find any leftover keys with keelsync verify, and delete them.',
   };
-}
-
-/** Puts what the sink holds into the ledger, so that the next scan deletes what the source lacks. */
-async function adoptDocuments(job: Job, target: Target): Promise<void> {
-  for await (const { ids } of job.sink.scroll(target, {
-    slice: { index: 0, of: 1 },
-    hashes: false,
-  })) {
-    const refs = new Map(ids.map((stored) => [stored.id, storedRef(target.ids, stored)]));
-    await fenced(job, (tx) => markDirty(tx, keyOf(job, target), [...refs.values()], 0n));
-  }
 }
 
 /** Plans to write the whole target again, after a reconcile wherever orphans are possible. */

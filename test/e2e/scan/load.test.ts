@@ -28,6 +28,7 @@ test('syncs that find no change leave the staging table no larger', async () => 
   await firstSync(keelsync, {
     docs: { source: { kind: 'postgres', url: db.url, tables: ['items'] }, sink: index.sink },
   });
+  await keelsync.state.query('ALTER TABLE keelsync.staged SET (autovacuum_enabled = false)');
   for (let run = 0; run < 4; run++) await keelsync.ok('sync', 'docs');
   await eventually(async () => {
     const [{ bytes }] = await keelsync.state.query(

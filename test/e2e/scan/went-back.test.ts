@@ -1,10 +1,12 @@
 import { symlinkSync } from 'node:fs';
 import { useDestination } from '../../support/destinations';
 import { useInstallation } from '../../support/installation';
-import { byKey, createFolder, firstSync, keysIn } from './fixtures';
+import { NEVER } from '../source-fixtures';
+import { byKey, createFolder, firstSync, keysIn, useSinkProxy } from './fixtures';
 
 const keelsync = useInstallation();
 const index = useDestination();
+const proxy = useSinkProxy();
 const NAMES = ['a.md', 'b.md', 'c.md', 'd.md'];
 
 test('a state store that is restored under a scan is noticed', async () => {
@@ -26,13 +28,20 @@ test('a state store that is restored under a scan is noticed', async () => {
   expect(await keysIn(index)).toEqual(NAMES);
 });
 
-test('a scan that starts over an index with its ids removes those that the source lacks', async () => {
-  const folder = createFolder(keelsync, [...NAMES, 'old.md']);
-  const connectors = { docs: { source: folder.source, sink: index.sink } };
-  await firstSync(keelsync, connectors);
+test('a scan that starts over an index with its ids misses no item that goes meanwhile', async () => {
+  const folder = createFolder(keelsync, [...NAMES, 'old.md', 'soon.md']);
+  const docs = { source: folder.source, sink: { ...index.sink, url: proxy.url }, schedule: NEVER };
+  await firstSync(keelsync, { docs });
   await keelsync.ok('remove', 'docs', '--yes');
   folder.remove('old.md');
-  await firstSync(keelsync, connectors);
+  const reconciling = proxy.hold(
+    ({ body }) => body.includes('old.md') && body.includes('"delete"'),
+  );
+  await keelsync.apply({ docs });
+  await reconciling.hit;
+  folder.remove('soon.md');
+  reconciling.release();
+  await keelsync.ok('wait', 'docs');
   expect(await keysIn(index)).toEqual(NAMES);
 });
 

@@ -37,14 +37,14 @@ test('updates of a column that no document holds rewrite nothing after the first
 });
 
 test('fan-outs of one parent coalesce, count as lag, and end at its last value', async () => {
-  await shop.start(await startFamily(2500));
+  await shop.start(await startFamily(4500));
   const held = shop.proxy().hold(/_bulk/);
   for (let n = 1; n <= 20; n++) await db.query(`UPDATE parents SET text = '${'a'.repeat(n)}'`);
   await eventually(async () => expect((await shop.status()).lagSeconds).toBeGreaterThan(3));
   const [{ queued }] = await keelsync.state.query(
     'SELECT count(*)::int AS queued FROM keelsync.queue',
   );
-  expect(queued).toBeLessThanOrEqual(2501);
+  expect(queued).toBeLessThanOrEqual(4501);
 
   held.release();
   await keelsync.ok('wait', 'shop');

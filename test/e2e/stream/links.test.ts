@@ -10,6 +10,9 @@ import { useShop } from './shop';
 let temporal: TcpProxy;
 beforeAll(async () => void (temporal = await startTcpProxy(servers.temporalAddress)));
 
+// A test that fails while Temporal is cut off must not take the later ones with it.
+afterEach(() => temporal.restore());
+
 const shop = useShop(() => ({ temporalAddress: temporal.url }));
 const { keelsync, db } = shop;
 const withinAMinute = (attempt: () => Promise<unknown>) =>
