@@ -57,6 +57,9 @@ export async function checkTemporal(env: Environment, connector: Connector): Pro
   await saveLink(store, connector.id, 'temporal', problem);
 }
 
+/** By workflow id: when an agent last agreed. Temporal Cloud bills queries, so an idle one is not asked. */
+const agreed = new Map<string, string>();
+
 /** Makes the agent's query and details say what `status` says. */
 export async function tellAgent(
   { store, client, installation }: Environment,
@@ -64,11 +67,16 @@ export async function tellAgent(
 ): Promise<void> {
   const agent = client.workflow.getHandle(agentId(installation.taskQueue, name));
   await client.withDeadline(Date.now() + DEADLINE_MS, async () => {
-    const shown = await agent.query<Partial<Verdict>>('status');
     const [seen] = await observe(store, [await getConnector(store, name)]);
     if (!seen) return;
     const { phase, health, reason, remedy } = verdictOf(seen);
+    const { runId, historyLength } = await agent.describe();
+    const moment = JSON.stringify([runId, historyLength, phase, health, reason]);
+    if (agreed.get(agent.workflowId) === moment) return;
+
+    const shown = await agent.query<Partial<Verdict>>('status');
     const same = shown.phase === phase && shown.health === health && shown.reason === reason;
-    if (!same) await agent.signal('health', { phase, health, reason, remedy });
+    if (same) agreed.set(agent.workflowId, moment);
+    else await agent.signal('health', { phase, health, reason, remedy });
   });
 }
