@@ -126,6 +126,8 @@ export async function deleteSchedules(
 export interface SchedulesSeen {
   /** Changes with every edit of a Schedule, but not with a pause. */
   digest: string;
+  /** False if one that the config asks for is missing. */
+  complete: boolean;
   /** The ids of those that somebody paused in Temporal. */
   pausedByHand: string[];
 }
@@ -133,17 +135,19 @@ export interface SchedulesSeen {
 export async function seeSchedules(
   client: Client,
   taskQueue: string,
-  name: string,
+  { name, config }: { name: string; config: ConnectorConfig },
 ): Promise<SchedulesSeen> {
   const definitions: unknown[] = [];
   const pausedByHand: string[] = [];
+  let complete = true;
   for (const workflow of SCHEDULED) {
     const id = scheduleId(taskQueue, name, workflow);
     const found = await client.schedule.getHandle(id).describe().catch(unlessMissing);
     definitions.push(
       found && [found.spec, found.action, found.policies, found.state.remainingActions],
     );
+    if (!found && wantedBy(config, workflow).schedule !== undefined) complete = false;
     if (found?.state.paused && found.state.note !== PAUSE_NOTE) pausedByHand.push(id);
   }
-  return { digest: hashOf(JSON.stringify(definitions)), pausedByHand };
+  return { digest: hashOf(JSON.stringify(definitions)), complete, pausedByHand };
 }

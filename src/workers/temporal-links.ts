@@ -19,15 +19,15 @@ async function keepSchedules(env: Environment, connector: Connector): Promise<vo
   const { id, name, config, desired } = connector;
   const memoOf = (digest: string): string => hashOf(JSON.stringify([config, digest]));
   const known = (await listLinks(store, id)).find(({ link }) => link === 'schedule')?.memo;
-  let seen = await seeSchedules(client, taskQueue, name);
-  if (memoOf(seen.digest) !== known) {
+  let seen = await seeSchedules(client, taskQueue, connector);
+  if (!seen.complete || memoOf(seen.digest) !== known) {
     await applySchedules(client, taskQueue, { name, config, paused: desired !== 'running' });
     const now = await findConnector(store, name);
     if (!now || now.retire) return deleteSchedules(client, taskQueue, name);
     // The update may have undone a pause or resume that came in between.
     if (now.desired !== desired || now.settled < now.wanted)
       await wakeAgent(client, taskQueue, name);
-    seen = await seeSchedules(client, taskQueue, name);
+    seen = await seeSchedules(client, taskQueue, connector);
   }
   const paused = seen.pausedByHand.length > 0 && {
     code: 'SCHEDULE_PAUSED',

@@ -23,6 +23,11 @@ export const restoreSource: Kind = {
       await delay(lostMs);
       await source.stop();
       await run('sh', ['-c', 'rm -rf "$0" && mv "$1" "$0"', source.dataDir, copy]);
+      // No delete will ever name a row of the lost history, so nothing could keep its late write out.
+      for (const proxy of Object.values(world.http)) {
+        proxy.clear();
+        await proxy.drained();
+      }
       await source.start();
       struck(`${lostMs} ms lost`);
     });

@@ -30,7 +30,7 @@ test('the slot waits for a sink that is down, and moves past writes to other tab
   await eventually(() => outage.hits >= 9);
   expect(await shop.slots()).toMatchObject([{ active_pid: reader }]);
   expect(await slotHasPassed(unwritten)).toBe(false);
-  expect((await shop.status()).health).not.toBe('ok');
+  await eventually(async () => expect((await shop.status()).health).not.toBe('ok'));
   await keelsync.workers[0].signal('SIGKILL');
   outage.release();
   await keelsync.startWorker();
