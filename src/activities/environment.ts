@@ -1,16 +1,16 @@
 import type { Client } from '@temporalio/client';
-import { durationMs } from '../settings/shapes';
 import { withAdapters } from '../connectors/open';
-import type { Connections, Log } from '../model/context';
 import { withFields } from '../logging/log';
+import type { AdapterContext, Connections, Log } from '../model/context';
 import type { Placement } from '../model/workflow-inputs';
+import { durationMs } from '../settings/shapes';
 import type { Connector } from '../state/connectors';
 import { findInstallation, type Installation } from '../state/installation';
 import { memoryOf } from '../state/memory';
 import type { Store } from '../state/store';
 import { vectorCache } from '../state/vectors';
 import type { Job } from '../sync/job/job';
-import { withLease, type Claim } from '../sync/job/lease';
+import { type Claim, withLease } from '../sync/job/lease';
 
 const MIN_HEARTBEAT_MS = 3000;
 
@@ -41,19 +41,21 @@ export function withJob<T>(
 ): Promise<T> {
   const { store } = env;
   return withLease(store, claim, outer, (held) => {
-    const { id: connectorId, name, config, baseDir } = held.connector;
+    const { id: connectorId, name, config } = held.connector;
     const log = withFields(env.log, { connector: name, run: claim.runId });
-    const context = {
-      connectorId,
-      installation: env.installation.id,
-      baseDir,
-      log,
-      memory: memoryOf(store, connectorId),
-      connections: env.connections,
-      signal: held.signal,
-    };
+    const memory = memoryOf(store, connectorId);
+    const context = { ...contextOf(env, held.connector, held.signal), log, memory };
     return withAdapters(config, context, vectorCache(store, connectorId), (adapters) =>
       work({ ...held, ...adapters, store, log, runId: claim.runId ?? null }),
     );
   });
+}
+
+/** What a worker opens a connector's adapters with. */
+export function contextOf(
+  { installation, log, connections }: Environment,
+  { id, baseDir }: Connector,
+  signal: AbortSignal,
+): AdapterContext {
+  return { connectorId: id, installation: installation.id, baseDir, log, connections, signal };
 }

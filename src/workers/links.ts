@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import type { Environment } from '../activities/environment';
+import { contextOf, type Environment } from '../activities/environment';
 import { withSink, withSource } from '../connectors/open';
 import { messageOf, type Problem, problemOf } from '../model/errors';
 import type { Sink } from '../model/sink';
@@ -70,17 +70,10 @@ async function checkAdapters(
   connector: Connector,
   outer: AbortSignal,
 ): Promise<void> {
-  const { store, log, connections } = env;
-  const { id: connectorId, baseDir, config, mode } = connector;
+  const { store } = env;
+  const { id: connectorId, config, mode } = connector;
   const signal = AbortSignal.any([outer, AbortSignal.timeout(PROBE_MS)]);
-  const context = {
-    connectorId,
-    installation: env.installation.id,
-    baseDir,
-    log,
-    connections,
-    signal,
-  };
+  const context = contextOf(env, connector, signal);
 
   async function probe(link: 'source' | 'sink', ask: () => Promise<unknown>): Promise<void> {
     const silent: Problem = {

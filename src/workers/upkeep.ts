@@ -1,4 +1,4 @@
-import type { Environment } from '../activities/environment';
+import { contextOf, type Environment } from '../activities/environment';
 import { closeOrphanedRuns } from '../activities/orphaned-runs';
 import { withSource } from '../connectors/open';
 import { hasCode, messageOf } from '../model/errors';
@@ -19,21 +19,14 @@ async function measureIdleCursors(
   group: string | undefined,
   outer: AbortSignal,
 ): Promise<void> {
-  const { store, log, connections } = env;
+  const { store } = env;
   await Promise.allSettled(
     (await listUnwatchedCursors(store)).map(async (name) => {
       const connector = await findConnector(store, name);
       if (!connector || (connector.config.workerGroup ?? group) !== group) return;
-      const { id: connectorId, baseDir, config } = connector;
+      const { id: connectorId, config } = connector;
       const signal = AbortSignal.any([outer, AbortSignal.timeout(MEASURE_TIMEOUT_MS)]);
-      const context = {
-        connectorId,
-        installation: env.installation.id,
-        baseDir,
-        log,
-        connections,
-        signal,
-      };
+      const context = contextOf(env, connector, signal);
       const cursor = await withSource(config, context, async ({ changes }) => changes?.inspect());
       if (cursor?.status === 'present')
         await recordRetained(store, connectorId, cursor.retainedBytes);

@@ -1,17 +1,15 @@
 import { type Document, type Element, isTag } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
-import { all, isOff } from './office-xml';
+import { all, isOff, localName } from './office-xml';
 
 const MAX_STYLE_DEPTH = 20;
 
 function child(parent: Element | undefined, name: string): Element | undefined {
-  return parent?.children.filter(isTag).find((one) => one.name.replace(/^.*:/, '') === name);
+  return parent?.children.filter(isTag).find((one) => localName(one.name) === name);
 }
 
 function attribute(element: Element | undefined, name: string): string | undefined {
-  return Object.entries(element?.attribs ?? {}).find(
-    ([key]) => key.replace(/^.*:/, '') === name,
-  )?.[1];
+  return Object.entries(element?.attribs ?? {}).find(([key]) => localName(key) === name)?.[1];
 }
 
 /** Undefined if a run or a style leaves it to what it is based on. */
@@ -38,7 +36,7 @@ export function hiddenRunRemover(styles: Document | null): (part: Document) => v
 
   function paragraphOf(run: Element): Element | undefined {
     let node = DomUtils.getParent(run);
-    while (node && !(isTag(node) && /(^|:)p$/.test(node.name))) node = node.parent;
+    while (node && !(isTag(node) && localName(node.name) === 'p')) node = node.parent;
     return node && isTag(node) ? node : undefined;
   }
 

@@ -1,9 +1,11 @@
 import type { Element, ParentNode } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 
-/** Matches without the namespace prefix, which each program chooses for itself. */
+/** Without the namespace prefix, which each program chooses for itself. */
+export const localName = (name: string): string => name.replace(/^.*:/, '');
+
 export function all(parent: ParentNode, ...names: string[]): Element[] {
-  return DomUtils.findAll(({ name }) => names.includes(name.replace(/^.*:/, '')), parent.children);
+  return DomUtils.findAll(({ name }) => names.includes(localName(name)), parent.children);
 }
 
 export function isOff(value: string | undefined): boolean {

@@ -13,9 +13,8 @@ import { listTargets } from '../../state/targets';
 import { hasWorkLeft } from '../control/agent';
 import { changesOf, type Job, until } from '../job/job';
 import { superseded } from '../job/lease';
-import { hasRecovered } from '../survey/faults';
 import { workableTargets } from '../survey/surveyed';
-import { hasMoved } from './stream';
+import { needsSurvey } from './stream';
 
 /** The connector, unless it has stopped or failed and so will not catch up by itself. */
 async function requireRunning(store: Store, name: string): Promise<Connector> {
@@ -78,7 +77,7 @@ export async function awaitStream(job: Job): Promise<void> {
 
 /** Makes all that was committed before the call searchable, unless the agent has work to do first. */
 export async function catchUp(job: Job): Promise<'current' | 'moved' | 'unsteady'> {
-  if ((await hasRecovered(job)) || (await hasMoved(job))) return 'moved';
+  if (await needsSurvey(job)) return 'moved';
   await awaitStream(job);
   if (!(await isSteady(job.store, job.connector.name))) return 'unsteady';
   await job.sink.flush((await workableTargets(job)).map(({ target }) => target));

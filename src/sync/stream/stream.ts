@@ -31,7 +31,7 @@ export async function hasMoved(job: Job): Promise<boolean> {
   return (await findGap(job)) !== null || (await movedTargets(job)).length > 0;
 }
 
-async function needsSurvey(job: Job): Promise<boolean> {
+export async function needsSurvey(job: Job): Promise<boolean> {
   return (await hasRecovered(job)) || hasMoved(job);
 }
 

@@ -2,7 +2,7 @@ import type { Finding } from '../../../model/errors';
 import type { Table } from '../catalog/catalog';
 import { type Plan, rowsOf } from '../catalog/plan';
 import type { Database } from '../database';
-import { errorFinding, isDataError, isStatementError, sqlState } from '../errors';
+import { errorFinding, isDataError, isLockTimeout, isStatementError, sqlState } from '../errors';
 
 /** The planner's own spelling of a condition, with simple functions written out. */
 interface PlanNode {
@@ -80,7 +80,8 @@ export async function unsteadyWhereFindings(db: Database, plan: Plan): Promise<F
     const cause = await outsideCause(db, table, where).catch((error: unknown) => {
       // A read reports a condition that cannot run, and a table that is locked.
       const broken = isStatementError(error) || isDataError(error);
-      if (broken || ['42501', '08P01', '55P03'].includes(sqlState(error))) return undefined;
+      if (broken || isLockTimeout(error) || ['42501', '08P01'].includes(sqlState(error)))
+        return undefined;
       throw error;
     });
     if (cause === undefined) continue;
