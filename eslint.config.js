@@ -22,7 +22,7 @@ const LAYERS = {
   temporal: CORE,
   sync: [...CORE, 'state'],
   connectors: [...CORE, 'state', 'sync', 'sources', 'sinks', 'pipeline'],
-  activities: [...CORE, 'state', 'sync', 'connectors', 'temporal'],
+  activities: [...CORE, 'state', 'health', 'sync', 'connectors', 'temporal'],
   workflows: ['model'],
   workers: [...CORE, 'state', 'health', 'sync', 'connectors', 'temporal', 'activities'],
   operations: [...CORE, 'state', 'health', 'sync', 'connectors', 'temporal', 'sources'],
@@ -36,7 +36,20 @@ const BARRED_PACKAGES = {
   sync: ['@temporalio/*', ...DRIVERS],
 };
 
-function layerRule(folder) {
+/** The same within src/sync. Each may name the types of any other, which leave no import behind. */
+const SYNC_LAYERS = {
+  job: [],
+  refresh: ['job'],
+  survey: ['job'],
+  compare: ['job', 'refresh', 'survey'],
+  stream: ['job', 'refresh', 'survey'],
+  scan: ['job', 'refresh', 'survey', 'compare'],
+  rebuild: ['job', 'refresh', 'survey', 'compare'],
+  bookkeeping: ['job', 'compare', 'stream', 'scan', 'rebuild'],
+  control: ['job', 'refresh', 'survey', 'compare', 'stream', 'rebuild', 'bookkeeping'],
+};
+
+function layerRule(folder, part) {
   const barred = FOLDERS.filter((other) => other !== folder && !LAYERS[folder].includes(other));
   const patterns = [
     {
@@ -50,8 +63,16 @@ function layerRule(folder) {
   if (BARRED_PACKAGES[folder]) {
     patterns.push({ group: BARRED_PACKAGES[folder], message: 'Use an adapter.' });
   }
+  if (part) {
+    const allowed = [part, ...SYNC_LAYERS[part]];
+    patterns.push({
+      regex: `^\\.\\./(?!(\\.\\.|${allowed.join('|')})(/|$))`,
+      message: `src/sync/${part} may import only: ${allowed.join(', ')}.`,
+      allowTypeImports: true,
+    });
+  }
   return {
-    files: [`src/${folder}/**/*.ts`],
+    files: [`src/${part ? `${folder}/${part}` : folder}/**/*.ts`],
     rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
   };
 }
@@ -77,7 +98,17 @@ module.exports = tseslint.config(
       ],
     },
   },
-  ...Object.keys(LAYERS).map(layerRule),
+  ...Object.keys(LAYERS).map((folder) => layerRule(folder)),
+  ...Object.keys(SYNC_LAYERS).map((part) => layerRule('sync', part)),
+  {
+    files: ['src/sync/*.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'Program', message: 'Put this file into a folder of src/sync.' },
+      ],
+    },
+  },
   { files: ['src/dashboard/public/**/*.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['test/**', 'bench/**'],

@@ -1,20 +1,25 @@
 // The floor: the requests that Keelsync sends, built beforehand, and nothing else.
-import { postgresSource } from '../src/sources/postgres/config';
+import type { Marks } from '../src/model/digest';
 import { encodeId } from '../src/model/ids';
-import type { Write } from '../src/model/sink';
 import type { Target } from '../src/model/target';
-import { actionsOf, type Action } from '../src/sinks/search/actions';
+import { type Action, actionsOf } from '../src/sinks/search/actions';
+import { postgresSource } from '../src/sources/postgres/config';
 import { openSource } from '../src/sources/registry';
 import { ROWS_PER_READ } from '../src/sync/refresh/ranges';
 import { adapterContext } from '../test/support/adapter-context';
 import { timed, type Timed } from './figures';
 import { CONNECTOR, type Table } from './rows';
-import { awaitMerges, bulk, refresh, type Index } from './search';
+import { awaitMerges, bulk, type Index, refresh } from './search';
 import type { Bench } from './session';
 
 const WIDTHS = [1, 2, 3, 4, 8];
 
-export type Put = Extract<Write, { op: 'put' }>;
+export interface Put {
+  id: string;
+  key: string;
+  json: string;
+  marks: Marks;
+}
 
 /** The first `rows` documents, in the batches in which Keelsync writes them. */
 export async function prebuild<Batch>(

@@ -23,20 +23,6 @@ export type { AdapterContext, Log } from './model/context';
 export type { Digest, Marks } from './model/digest';
 export type { Finding, Problem } from './model/errors';
 export type {
-  Fence,
-  IdPage,
-  Location,
-  Rebuilder,
-  RebuildPlan,
-  ScrollOptions,
-  Sink,
-  Stamp,
-  StoredDocument,
-  StoredId,
-  Write,
-  WriteResult,
-} from './model/sink';
-export type {
   Content,
   DocumentContent,
   KeyRange,

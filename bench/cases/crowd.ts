@@ -61,7 +61,7 @@ export async function crowd(bench: Bench): Promise<void> {
         ...streams.map((name, at) => [name, { source, sink: sinkAt(indexes[at]) }]),
       ]),
     );
-    const busy = `SELECT FROM keelsync.connectors WHERE phase NOT IN ('idle', 'streaming')`;
+    const busy = `SELECT FROM keelsync.connectors WHERE settled < wanted`;
     await eventually(async () => (await keelsync.state.query(busy)).length === 0, PATIENCE);
   });
   bench.sample('start', { ...startUp, ...connections, peakMiB: residentMiB(pid, 'VmHWM') });

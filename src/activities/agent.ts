@@ -1,27 +1,25 @@
 import { withSource } from '../connectors/open';
 import { reported } from '../logging/secrets';
 import type { Problem } from '../model/errors';
-import type { AgentStep, Desired, Mode, Phase } from '../model/lifecycle';
+import type { AgentStep, Mode, Report } from '../model/lifecycle';
+import type { Needs } from '../model/needs';
 import type { Placement } from '../model/workflow-inputs';
 import { findConnector, getConnector } from '../state/connectors';
-import {
-  assess,
-  awaitStandstill,
-  type Needs,
-  nextStep,
-  reportOn,
-  reportProblem,
-  settleAtRest,
-} from '../sync/control/agent';
+import { hasAdvanced } from '../state/cursors';
+import { bookkeepingOf } from '../sync/bookkeeping';
+import { assess, awaitStandstill, nextStep, settleAtRest } from '../sync/control/agent';
 import { drain } from '../sync/control/drain';
 import { retire } from '../sync/control/removal';
-import type { Job } from '../sync/job/job';
+import { type Job, until } from '../sync/job/job';
+import { reportOn, reportProblem } from '../sync/job/report';
+import { isSteady } from '../sync/stream/catch-up';
+import { mayHaveCursor } from '../sync/stream/cursor';
 import { stream } from '../sync/stream/stream';
-import { mayHaveCursor } from '../sync/survey/cursor';
 import { applySchedules, deleteSchedules, setSchedulesPaused } from '../temporal/schedules';
 import { attempt } from './attempt';
 import { type Environment, placementOf, withJob } from './environment';
 import { type Mail, type MailRead, recordMail } from './mail';
+import { reportOf, sendReport } from './report';
 
 /** The request that a step of the agent serves. A newer one supersedes the step. */
 export interface AgentRequest {
@@ -35,9 +33,7 @@ export interface Plan {
   wanted: number;
   settled: boolean;
   syncDue: boolean;
-  desired: Desired;
-  phase: Phase;
-  problem: Problem | null;
+  report: Report | null;
   placement: Placement;
 }
 
@@ -46,9 +42,9 @@ export interface AgentActivities {
   planStep(input: { connector: string }): Promise<Plan | null>;
   /** `wanted` is null once the connector is gone. */
   recordCommands(mail: Mail): Promise<MailRead>;
-  reportFailure(input: AgentRequest & { problem: Problem }): Promise<void>;
-  settleScan(input: AgentRequest): Promise<void>;
-  comeToRest(input: AgentRequest): Promise<void>;
+  reportFailure(input: AgentRequest & { problem: Problem }): Promise<Report | null>;
+  settleScan(input: AgentRequest): Promise<Report | null>;
+  comeToRest(input: AgentRequest): Promise<Report | null>;
   dropCursor(input: AgentRequest): Promise<void>;
   survey(input: AgentRequest & { createCursor: boolean; patient: boolean }): Promise<Needs>;
   stream(input: AgentRequest): Promise<void>;
@@ -66,7 +62,7 @@ async function planStep(env: Environment, name: string): Promise<Plan | null> {
     if (!connector) return null;
     if (!connector.retire) await applySchedules(client, taskQueue, { ...connector, paused: false });
   }
-  const { mode, wanted, syncDue, desired, phase, problem } = connector;
+  const { mode, wanted, syncDue, desired } = connector;
   const settled = connector.settled >= wanted;
   if (!connector.retire) {
     await setSchedulesPaused(client, taskQueue, { ...connector, paused: desired !== 'running' });
@@ -78,9 +74,7 @@ async function planStep(env: Environment, name: string): Promise<Plan | null> {
     wanted,
     settled,
     syncDue,
-    desired,
-    phase,
-    problem,
+    report: await reportOf(env, name),
     placement,
   };
 }
@@ -90,12 +84,24 @@ async function dropCursor(env: Environment, name: string, signal: AbortSignal): 
   await awaitStandstill(store, name, signal);
   const connector = await getConnector(store, name);
   if (!(await mayHaveCursor(store, connector))) return drain(store, name, null);
-  const { id: connectorId, config, baseDir, mode } = connector;
+  const { id: connectorId, config, baseDir } = connector;
   const context = { connectorId, installation: env.installation.id, baseDir, log, signal };
   await withSource(config, context, async ({ changes = null }) => {
-    if (mode === 'scan') await changes?.drop({ everything: true });
+    if (!bookkeepingOf(connector).control.keepsCursor) await changes?.drop({ everything: true });
     await drain(store, name, changes);
   });
+}
+
+/** Gives up when the job ends, or the connector is halted. */
+function reportWhenSteady(env: Environment, job: Job): Promise<void> {
+  const { id, name } = job.connector;
+  return until(
+    job,
+    async () => (await isSteady(env.store, name)) && hasAdvanced(env.store, id),
+  ).then(
+    () => sendReport(env, name),
+    () => undefined,
+  );
 }
 
 export function agentActivities(env: Environment): AgentActivities {
@@ -134,23 +140,25 @@ export function agentActivities(env: Environment): AgentActivities {
 
     reportFailure: (input) =>
       attempt(env, input.connector, () =>
-        reportProblem(store, input, reported(input.connector, input.problem), true),
+        reportProblem(store, input, reported(input.connector, input.problem), true).then(() =>
+          reportOf(env, input.connector),
+        ),
       ),
 
     settleScan: (input) =>
       attempt(env, input.connector, () =>
         reportOn(store, input, ({ wanted }) => ({
           settled: wanted,
-          phase: 'idle',
           syncDue: false,
           problem: null,
-        })),
+        })).then(() => reportOf(env, input.connector)),
       ),
 
     comeToRest: (input) =>
       step(input, async (signal) => {
         await awaitStandstill(store, input.connector, signal);
         await settleAtRest(store, input);
+        return reportOf(env, input.connector);
       }),
 
     dropCursor: (input) => step(input, (signal) => dropCursor(env, input.connector, signal)),
@@ -158,7 +166,11 @@ export function agentActivities(env: Environment): AgentActivities {
     survey: (input) =>
       job(input, 'survey', (job) => assess(job, input.createCursor), input.patient),
 
-    stream: (input) => job(input, 'stream', stream),
+    stream: (input) =>
+      job(input, 'stream', (job) => {
+        void reportWhenSteady(env, job);
+        return stream(job);
+      }),
 
     retire: (input) =>
       step(input, async (signal) => {

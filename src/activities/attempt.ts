@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { blameOf, hasCode, KeelsyncError, problemOf, type Problem } from '../model/errors';
 import { reported } from '../logging/secrets';
+import { blameOf, hasCode, KeelsyncError, type Problem, problemOf } from '../model/errors';
 import type { Environment } from './environment';
 
 const HEARTBEAT_MS = 500;
@@ -66,3 +66,9 @@ export async function attempt<T>(
     clearInterval(timer);
   }
 }
+
+const FEW_ATTEMPTS = 4;
+
+/** For work that somebody waits for, and that can simply be asked for again. */
+export const fewAttempts: OnTrouble = () =>
+  Promise.resolve(Context.current().info.attempt < FEW_ATTEMPTS);

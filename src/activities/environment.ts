@@ -9,8 +9,9 @@ import { findInstallation, type Installation } from '../state/installation';
 import { memoryOf } from '../state/memory';
 import type { Store } from '../state/store';
 import { vectorCache } from '../state/vectors';
+import { bookkeepingOf } from '../sync/bookkeeping';
 import type { Job } from '../sync/job/job';
-import { type Claim, withLease } from '../sync/job/lease';
+import { type LeaseRequest, withLease } from '../sync/job/lease';
 
 const MIN_HEARTBEAT_MS = 3000;
 
@@ -35,18 +36,25 @@ export async function placementOf(env: Environment, connector: Connector): Promi
 /** Takes a lease, and opens the connector's adapters for as long as it lasts. */
 export function withJob<T>(
   env: Environment,
-  claim: Claim,
+  request: LeaseRequest,
   outer: AbortSignal,
   work: (job: Job) => Promise<T>,
 ): Promise<T> {
   const { store } = env;
-  return withLease(store, claim, outer, (held) => {
+  return withLease(store, request, outer, (held) => {
     const { id: connectorId, name, config } = held.connector;
-    const log = withFields(env.log, { connector: name, run: claim.runId });
+    const log = withFields(env.log, { connector: name, run: request.runId });
     const memory = memoryOf(store, connectorId);
     const context = { ...contextOf(env, held.connector, held.signal), log, memory };
     return withAdapters(config, context, vectorCache(store, connectorId), (adapters) =>
-      work({ ...held, ...adapters, store, log, runId: claim.runId ?? null }),
+      work({
+        ...held,
+        ...adapters,
+        books: bookkeepingOf(held.connector),
+        store,
+        log,
+        runId: request.runId ?? null,
+      }),
     );
   });
 }

@@ -1,11 +1,12 @@
 import { activityInfo } from '@temporalio/activity';
 import { hasCode, type Problem } from '../model/errors';
-import type { Command } from '../model/lifecycle';
+import type { Command, Report } from '../model/lifecycle';
 import { hasCommandSince } from '../state/commands';
 import { getConnector } from '../state/connectors';
 import { chosenHolds, recordCommand } from '../sync/control/commands';
 import { sentSignals } from '../temporal/sent-signals';
 import type { Environment } from './environment';
+import { reportOf } from './report';
 
 export interface Mail {
   connector: string;
@@ -18,6 +19,7 @@ export interface MailRead {
   refusals: (Problem | null)[];
   /** For each command: the holds that it approves. Histories from 0.1.0 lack this. */
   holds?: string[][];
+  report?: Report | null;
 }
 
 const REPLAYED: Problem = {
@@ -28,9 +30,10 @@ const REPLAYED: Problem = {
 
 /** Records the commands that an agent received. Each acts once, and on what existed when it was sent. */
 export async function recordMail(
-  { store, client }: Environment,
+  env: Environment,
   { connector, commands }: Mail,
 ): Promise<MailRead> {
+  const { store, client } = env;
   const { workflowId = '', runId = '' } = activityInfo().workflowExecution ?? {};
   const signalled = commands.some(({ place }) => place !== undefined);
   const signals = signalled ? await sentSignals(client, workflowId, runId) : [];
@@ -56,7 +59,8 @@ export async function recordMail(
       read.refusals.push(refusal);
       read.holds.push(approved.map((hold) => hold.id));
     }
-    return { ...read, wanted: (await getConnector(store, connector)).wanted };
+    const { wanted } = await getConnector(store, connector);
+    return { ...read, wanted, report: await reportOf(env, connector) };
   } catch (error) {
     if (!hasCode(error, 'UNKNOWN_CONNECTOR')) throw error;
     return { ...read, wanted: null };

@@ -12,6 +12,7 @@ import { pause } from '../sync/job/job';
 import { attempt } from './attempt';
 import { type Environment, placementOf } from './environment';
 import { closeOrphanedRuns, closeReplacedRuns } from './orphaned-runs';
+import { sendReport } from './report';
 
 const LOCK_POLL_MS = 200;
 const POLLS_PER_ORPHAN_CHECK = 10;
@@ -51,6 +52,7 @@ export function runActivities(env: Environment): RunActivities {
           const begun = await tryBeginRun(store, { ...input, workflowId, workflowRunId });
           if (begun !== 'wait') {
             const { connector, skipped } = begun;
+            if (input.trigger === 'agent') await sendReport(env, connector.name);
             const keyspace = ownershipOf(connector.config) !== null;
             const placement = await placementOf(env, connector);
             return {

@@ -12,13 +12,15 @@ import { repair } from '../sync/compare/repair';
 import { verify } from '../sync/compare/verify';
 import { approveHolds, retryDeadLetters } from '../sync/control/decisions';
 import type { RunJob } from '../sync/job/job';
-import { checkNewIndexes, fillRange, planFill } from '../sync/rebuild/fill';
+import { checkNewIndexes, planFill } from '../sync/rebuild/fill';
+import { fillRange } from '../sync/rebuild/from-ranges';
 import { startRebuild, swapIndexes } from '../sync/rebuild/rebuild';
+import type { RangePlan } from '../sync/refresh/range-plan';
 import type { RangeUnit } from '../sync/refresh/ranges';
 import { listForScan } from '../sync/scan/list';
 import { leaveReceipts } from '../sync/scan/receipts';
 import { scan } from '../sync/scan/scan';
-import { bootstrapRange, planBootstrap, type RangePlan } from '../sync/stream/bootstrap';
+import { bootstrapRange, planBootstrap } from '../sync/stream/bootstrap';
 import { survey } from '../sync/survey/survey';
 import { attempt } from './attempt';
 import { type Environment, withJob } from './environment';
@@ -33,6 +35,7 @@ export interface Step {
   runId: string;
   writes: boolean;
   byAgent: boolean;
+  surveyed?: boolean;
   /** Retries passing trouble without end, as the work that a stream waits for must. */
   patient: boolean;
 }
@@ -100,8 +103,11 @@ export function stepActivities(env: Environment): StepActivities {
   }
 
   /** A stream surveys by itself. A scan's targets are surveyed by each run that is about to write. */
-  async function surveyScan(job: RunJob, { writes, byAgent, connector }: Step): Promise<void> {
-    if (job.connector.mode !== 'scan' || !writes) return;
+  async function surveyScan(
+    job: RunJob,
+    { writes, byAgent, surveyed, connector }: Step,
+  ): Promise<void> {
+    if (!job.books.control.surveysEachRun || !writes || surveyed) return;
     const states = await survey(job);
     if (byAgent || !states.some((state) => state.needsReconcile)) return;
     await requestSurvey(env, connector);

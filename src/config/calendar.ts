@@ -1,55 +1,67 @@
+import { Cron } from 'croner';
 import { nearest } from './nearest';
 
-interface CronField {
-  name: string;
-  min: number;
-  max: number;
-  /** The words for `min` and the values after it. */
-  words?: string[];
-}
-
-const MONTHS =
-  'january february march april may june july august september october november december';
-const DAYS = 'sunday monday tuesday wednesday thursday friday saturday';
-const FIELDS: CronField[] = [
-  { name: 'second', min: 0, max: 59 },
-  { name: 'minute', min: 0, max: 59 },
-  { name: 'hour', min: 0, max: 23 },
-  { name: 'day of the month', min: 1, max: 31 },
-  { name: 'month', min: 1, max: 12, words: MONTHS.split(' ') },
-  { name: 'day of the week', min: 0, max: 7, words: DAYS.split(' ') },
-  { name: 'year', min: 2000, max: 2100 },
+const FIELDS = [
+  'second (0 to 59)',
+  'minute (0 to 59)',
+  'hour (0 to 23)',
+  'day of the month (1 to 31)',
+  'month (1 to 12)',
+  'day of the week (0 to 7)',
 ];
+
 const SHORTHAND = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/;
+const YEARS = /^(\*|2[01]\d\d(-2[01]\d\d)?)(\/\d+)?$/;
 
-function valueOf(text: string, { min, words = [] }: CronField): number {
-  if (/^\d+$/.test(text)) return Number(text);
-  const index = words.findIndex((word) => text.length >= 3 && word.startsWith(text.toLowerCase()));
-  return index < 0 ? NaN : min + index;
+/**
+ * The second to the weekday, then any year: in Temporal's dialect a sixth field is the year.
+ */
+function fieldsOf(cron: string): string[] {
+  const fields = cron.trim().split(/\s+/);
+  return fields.length === 7 ? fields : ['0', ...fields];
 }
 
-function isRange(text: string, field: CronField): boolean {
-  const match = /^(?:\*|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(text);
-  if (!match?.[1]) return match !== null;
-  const [from, to] = [valueOf(match[1], field), valueOf(match[2] ?? match[1], field)];
-  return field.min <= from && from <= to && to <= field.max;
+/** Temporal lets a name be written out, and `5/15` run from 5 to the end. */
+function parse(fields: string[], timezone = 'UTC'): Cron {
+  const ends = [59, 59, 23, 31, 12, 6];
+  const spelled = ends.map((end, at) =>
+    (fields[at] ?? '')
+      .replace(/([a-z]{3})[a-z]+/gi, '$1')
+      .replace(/(?<=^|,)(\w+)\//g, `$1-${end}/`),
+  );
+  // Temporal wants both the day of the month and the day of the week to match.
+  return new Cron(spelled.join(' '), { timezone, legacyMode: false });
 }
 
-/** Temporal's dialect, which cron libraries do not speak: a sixth field is the year. */
+function isValid(field: string, at: number): boolean {
+  if (at === FIELDS.length) return field.split(',').every((range) => YEARS.test(range));
+  // The library's marks for "last", "nth" and "now" mean nothing to Temporal.
+  if (/[#?]|(^|[\d,])l($|,)/i.test(field)) return false;
+  try {
+    return Boolean(parse(FIELDS.map((_, place) => (place === at ? field : '*'))));
+  } catch {
+    return false;
+  }
+}
+
 export function cronFault(cron: string): string | null {
   if (SHORTHAND.test(cron.trim())) return null;
-  const parts = cron.trim().split(/\s+/);
-  if (parts.length < 5 || parts.length > 7) {
+  const fields = fieldsOf(cron);
+  if (fields.length < 6 || fields.length > 7) {
     return 'expected five fields (minute, hour, day, month, weekday), such as "0 2 * * *"';
   }
-  const fields = FIELDS.slice(parts.length === 7 ? 0 : 1);
-  for (const [index, part] of parts.entries()) {
-    const field = fields[index] as CronField;
-    if (!part.split(',').every((range) => isRange(range, field))) {
-      return `"${part}" is not a valid ${field.name} (${field.min} to ${field.max})`;
-    }
-  }
-  return null;
+  const at = fields.findIndex((field, place) => !isValid(field, place));
+  return at === -1 ? null : `"${fields[at]}" is not a valid ${FIELDS[at] ?? 'year (2000 to 2100)'}`;
+}
+
+/** The next tick of a valid expression, in whatever year. */
+export function nextTick(cron: string, timezone: string | undefined, after: Date): Date | null {
+  const shorthand = SHORTHAND.test(cron.trim()) && cron.trim().replace('@midnight', '@daily');
+  return (
+    shorthand
+      ? new Cron(shorthand, { timezone: timezone ?? 'UTC' })
+      : parse(fieldsOf(cron), timezone)
+  ).nextRun(after);
 }
 
 /** Intl also takes offsets, abbreviations and any letter case. Temporal takes IANA names only. */

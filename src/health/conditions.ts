@@ -2,27 +2,13 @@ import { z } from 'zod';
 import { redact } from '../logging/secrets';
 import type { Problem } from '../model/errors';
 import { problemShape } from '../model/problem-shape';
-import type { Connector } from '../state/connectors';
-import type { Link } from '../state/links';
-import type { Facts } from '../state/reports/facts';
-import type { RunRow } from '../state/runs';
 import type { TargetCondition } from '../state/target-conditions';
+import { LIMITS } from './limits';
+import type { Observed } from './observe';
 import { syncDueAfter } from './sync-due';
 
 const HOUR_MS = 3_600_000;
 const MIB = 2 ** 20;
-
-/** The same figures are in monitoring/alerts.yaml. */
-export const LIMITS = {
-  successMs: 24 * HOUR_MS,
-  scheduleGraceMs: HOUR_MS,
-  deletionFactor: 10,
-  leastDeletionBaseline: 10,
-  baselineAgeMs: 24 * HOUR_MS,
-  walBytes: 256 * MIB,
-  walGrowthBytes: 16 * MIB,
-  streamSilenceMs: 120_000,
-};
 
 const LINK_STALE_SECONDS = 60;
 const BACKLOG_SECONDS = 60;
@@ -32,19 +18,6 @@ export const conditionShape = problemShape.extend({
 });
 
 export type Condition = z.output<typeof conditionShape>;
-
-export interface Observed {
-  connector: Connector;
-  facts: Facts;
-  openRuns: RunRow[];
-  /** Live workers that may take its work. */
-  workers: number;
-  links: Link[];
-  targetNames: string[];
-  targets: TargetCondition[];
-  /** Seconds for which the oldest queued work has been owed. */
-  queueAge: number;
-}
 
 type Check = (seen: Observed) => Condition | Condition[] | null | undefined | false;
 
@@ -56,7 +29,7 @@ function at(level: Condition['level'], { code, message, remedy }: Problem): Cond
   return { level, code, message, remedy };
 }
 
-const problem: Check = ({ connector: { problem, phase } }) =>
+const problem: Check = ({ connector: { problem }, phase }) =>
   problem && at(phase === 'failed' ? 'failing' : 'attention', problem);
 
 const noWorker: Check = ({ connector: { config, desired, settled, wanted }, workers }) => {
@@ -103,8 +76,8 @@ export function levelOf({ kind, lasting }: TargetCondition): 'failing' | 'attent
 const targetFaults: Check = ({ targets }) =>
   targets.map((fault) => at(levelOf(fault), fault.problem));
 
-const backlog: Check = ({ connector, queueAge, targets }) =>
-  connector.phase === 'streaming' &&
+const backlog: Check = ({ phase, queueAge, targets }) =>
+  phase === 'streaming' &&
   targets.length === 0 &&
   queueAge > BACKLOG_SECONDS && {
     level: 'attention',
@@ -114,7 +87,6 @@ const backlog: Check = ({ connector, queueAge, targets }) =>
   };
 
 const lastScan: Check = ({ connector, facts: { scanOutcome, scanError } }) => {
-  if (connector.mode !== 'scan') return null;
   if (scanOutcome !== 'failed' && scanOutcome !== 'incomplete') return null;
   const failing = scanOutcome === 'failed' && connector.desired === 'running';
   return at(
@@ -128,7 +100,7 @@ const lastScan: Check = ({ connector, facts: { scanOutcome, scanError } }) => {
 };
 
 /** As after a first sync that somebody terminated. */
-const neverSynced: Check = ({ connector: { name, phase }, facts, openRuns }) =>
+const neverSynced: Check = ({ connector: { name }, phase, facts, openRuns }) =>
   phase === 'idle' &&
   openRuns.length === 0 &&
   facts.lastSuccessAt === null &&
@@ -160,8 +132,8 @@ const noSuccess: Check = ({ connector, facts: { now, lastSuccessAt } }) => {
   };
 };
 
-const silentStream: Check = ({ connector, facts: { now, advancedAt }, workers }) => {
-  if (connector.phase !== 'streaming' || connector.problem || workers === 0) return null;
+const silentStream: Check = ({ connector, phase, facts: { now, advancedAt } }) => {
+  if (phase !== 'streaming' || connector.problem) return null;
   const silence = advancedAt ? now.getTime() - advancedAt.getTime() : 0;
   return (
     silence > LIMITS.streamSilenceMs && {

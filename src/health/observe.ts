@@ -1,26 +1,43 @@
+import type { Phase } from '../model/lifecycle';
 import type { Connector } from '../state/connectors';
-import { listLinks } from '../state/links';
+import { type Link, listLinks } from '../state/links';
 import { queueAges } from '../state/queue';
-import { listFacts } from '../state/reports/facts';
-import { listOpenRuns } from '../state/runs';
+import { type Facts, listFacts } from '../state/reports/facts';
+import { listOpenRuns, type RunRow } from '../state/runs';
 import type { Db } from '../state/store';
-import { listTargetConditions } from '../state/target-conditions';
-import { listTargetNames } from '../state/targets';
+import { listTargetConditions, type TargetCondition } from '../state/target-conditions';
+import { listOwed, type Owed } from '../state/targets';
 import { listWorkerGroups } from '../state/workers';
-import { LIMITS, type Observed } from './conditions';
+import { LIMITS } from './limits';
+import { phaseOf } from './phase';
+
+/** All that health is derived from. */
+export interface Observed {
+  connector: Connector;
+  phase: Phase;
+  facts: Facts;
+  openRuns: RunRow[];
+  /** Live workers that may take its work. */
+  workers: number;
+  links: Link[];
+  owed: Owed[];
+  targets: TargetCondition[];
+  /** Seconds for which the oldest queued work has been owed. */
+  queueAge: number;
+}
 
 /** The same few statements, however many connectors there are. */
 export async function observe(db: Db, connectors: Connector[]): Promise<Observed[]> {
   const connectorId = connectors.length === 1 ? connectors[0]?.id : undefined;
   const baselineAbove = LIMITS.deletionFactor * LIMITS.leastDeletionBaseline;
-  const [allFacts, runs, groups, links, faults, ages, names] = await Promise.all([
+  const [allFacts, runs, groups, links, faults, ages, owed] = await Promise.all([
     listFacts(db, { connectorId, baselineAbove }),
     listOpenRuns(db, connectorId),
     listWorkerGroups(db),
     listLinks(db, connectorId),
     listTargetConditions(db, connectorId),
     queueAges(db),
-    listTargetNames(db, connectorId),
+    listOwed(db, connectorId),
   ]);
   const factsById = new Map(allFacts.map((facts) => [facts.id, facts]));
   return connectors.flatMap((connector) => {
@@ -29,8 +46,8 @@ export async function observe(db: Db, connectors: Connector[]): Promise<Observed
     const { workerGroup } = connector.config;
     const own = <T extends { connectorId: string }>(all: T[]): T[] =>
       all.filter((one) => one.connectorId === connector.id);
-    return {
-      targetNames: own(names).map(({ target }) => target),
+    const seen = {
+      owed: own(owed),
       links: own(links),
       targets: own(faults),
       queueAge: ages.get(connector.id) ?? 0,
@@ -39,5 +56,6 @@ export async function observe(db: Db, connectors: Connector[]): Promise<Observed
       openRuns: runs.filter((run) => run.connector_id === connector.id),
       workers: groups.filter((group) => (workerGroup ?? group) === group).length,
     };
+    return { ...seen, phase: phaseOf(seen) };
   });
 }

@@ -1,7 +1,8 @@
 import { redact } from '../logging/secrets';
 import type { Phase } from '../model/lifecycle';
 import type { Connector } from '../state/connectors';
-import { type Condition, conditionsOf, levelOf, type Observed } from './conditions';
+import { type Condition, conditionsOf, levelOf } from './conditions';
+import type { Observed } from './observe';
 
 /** A stream reports every few seconds, even when idle. */
 const LONGEST_REPORT_GAP_SECONDS = 15;
@@ -9,7 +10,7 @@ const LONGEST_REPORT_GAP_SECONDS = 15;
 type Health = 'ok' | 'attention' | 'failing';
 
 export interface Verdict {
-  phase: Phase | 'stopped';
+  phase: Phase;
   health: Health;
   reason: string | null;
   remedy: string | null;
@@ -18,22 +19,9 @@ export interface Verdict {
   targets: { target: string; health: Health; reason: string | null }[];
 }
 
-/** The agent stays `idle` while a Schedule or an operator runs a scan. */
-function phaseOf({ connector, openRuns, workers }: Observed): Verdict['phase'] {
-  if (workers === 0 && connector.desired === 'running' && connector.phase !== 'failed')
-    return 'stopped';
-  if (connector.phase !== 'idle') return connector.phase;
-  if (openRuns.some((run) => run.kind === 'sync')) return 'syncing';
-  return openRuns.some((run) => run.kind === 'reconcile') ? 'reconciling' : 'idle';
-}
-
 /** A stream that has stopped reporting is at least as far behind as it has been silent. */
-function lagOf({
-  connector,
-  facts: { now, lagSeconds, advancedAt },
-  queueAge,
-}: Observed): number | null {
-  if (connector.mode !== 'stream' || lagSeconds === null || advancedAt === null) return null;
+function lagOf({ facts: { now, lagSeconds, advancedAt }, queueAge }: Observed): number | null {
+  if (lagSeconds === null || advancedAt === null) return null;
   const silence = (now.getTime() - advancedAt.getTime()) / 1000;
   return Math.max(
     queueAge,
@@ -42,14 +30,11 @@ function lagOf({
 }
 
 /** A target has its own faults, and is no better than a connector that does not run. */
-function targetsOf(
-  { targets, targetNames: names }: Observed,
-  conditions: Condition[],
-): Verdict['targets'] {
+function targetsOf({ targets, owed }: Observed, conditions: Condition[]): Verdict['targets'] {
   const worst = conditions.find(
     ({ code }) => !targets.some(({ problem }) => problem.code === code),
   );
-  return [...new Set([...names, ...targets.map(({ target }) => target)])].sort().map((target) => {
+  return [...new Set([...owed, ...targets].map(({ target }) => target))].sort().map((target) => {
     const own = targets.find((condition) => condition.target === target);
     if (own) return { target, health: levelOf(own), reason: redact(own.problem.message) };
     if (worst?.level === 'failing') return { target, health: 'failing', reason: worst.message };
@@ -75,7 +60,7 @@ export function verdictOf(seen: Observed): Verdict {
   const conditions = conditionsOf(seen);
   const worst = conditions[0]?.level ?? 'info';
   return {
-    phase: phaseOf(seen),
+    phase: seen.phase,
     health: worst === 'info' ? 'ok' : worst,
     ...headline(seen.connector, conditions),
     lagSeconds: lagOf(seen),

@@ -1,21 +1,8 @@
-const CONNECTIONS = 4;
+import pMap from 'p-map';
 
-/** Maps a few items at a time, in order. After a failure it starts no more, and throws it. */
-export async function inParallel<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  const failures: unknown[] = [];
-  const queue = items.entries();
-  const drain = async (): Promise<void> => {
-    for (const [index, item] of queue) {
-      if (failures.length > 0) return;
-      try {
-        results[index] = await work(item);
-      } catch (error) {
-        failures.push(error);
-      }
-    }
-  };
-  await Promise.all(Array.from({ length: CONNECTIONS }, drain));
-  if (failures.length > 0) throw failures[0];
-  return results;
+const REQUESTS_AT_ONCE = 4;
+
+/** Maps as many items at a time as one server should be asked for. */
+export function inParallel<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  return pMap(items, work, { concurrency: REQUESTS_AT_ONCE });
 }

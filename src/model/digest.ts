@@ -6,7 +6,6 @@ import type { Key } from './target';
  * costs Postgres what the shorter listings save.
  */
 export const RANGE_SHIFT = 19;
-export const RANGE_COUNT = 2 ** (32 - RANGE_SHIFT);
 
 /** Unsigned 32-bit hashes, stored with a search document as `_keelsync.bucket` and `.hash`. */
 export interface Marks {

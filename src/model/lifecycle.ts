@@ -13,7 +13,8 @@ export type Phase =
   | 'paused'
   | 'draining'
   | 'drained'
-  | 'failed';
+  | 'failed'
+  | 'stopped';
 
 /** What an agent does next. */
 export type AgentStep = Mode | 'rest' | 'drain' | 'retire';
@@ -110,3 +111,20 @@ export const PUBLIC_SIGNALS = [
   'reject',
   'retryErrors',
 ];
+
+export function unknownConnector(name: string): Problem {
+  return {
+    code: 'UNKNOWN_CONNECTOR',
+    message: `${name}: no connector of this name has been applied`,
+    remedy: 'See keelsync status for the names, or add it to the config and run keelsync apply.',
+  };
+}
+
+/** What an agent shows of its connector. `src/health` derives it, and the agent only keeps it. */
+export interface Report {
+  desired: Desired;
+  phase: Phase;
+  health: 'ok' | 'attention' | 'failing';
+  reason: string | null;
+  remedy: string | null;
+}

@@ -1,26 +1,13 @@
-import type { Digest, Marks } from './digest';
+import type { WriteBatch, WriteReport } from './batch';
+import type { Digest } from './digest';
 import type { Finding, Problem } from './errors';
 import type { Key, Target } from './target';
 
 /** Taken from the state store before a read. A later read has a greater stamp. */
 export type Stamp = bigint;
 
-export type Write =
-  /** `json` is an object on one line, passed on as text. `key` is stored when the id is hashed. */
-  | { op: 'put'; id: string; key: Key; json: string; marks: Marks }
-  | { op: 'delete'; id: string; location?: Location };
-
 /** Where a listed document lives, if that is not where the sink would put it. Opaque. */
 export type Location = string;
-
-export type WriteResult =
-  | { status: 'created' | 'updated' | 'deleted' | 'absent' }
-  /** Not applied, because of this equal or later stamp. The engine reads the item again. */
-  | { status: 'conflict'; stamp: Stamp }
-  /** Not applied for a passing reason, such as back-pressure. */
-  | { status: 'retry'; reason: string }
-  /** The document itself is at fault. */
-  | { status: 'rejected'; reason: string };
 
 export interface Fence {
   /** Orders writes to one document, in a sink that is `versioned`. */
@@ -126,10 +113,10 @@ export interface Sink {
   claim?(target: Target, epoch: Stamp): Promise<void>;
 
   /**
-   * One result for each write, in order, however many requests that takes. Throws when the sink as
+   * Applies a batch, however many requests that takes. Throws when the sink as
    * a whole is at fault, with the code `SINK_MISSING` if the storage is gone. It never creates any.
    */
-  write(target: Target, writes: Write[], fence: Fence): Promise<WriteResult[]>;
+  write(target: Target, batch: WriteBatch, fence: Fence): Promise<WriteReport>;
 
   /** Makes every accepted write visible to searches, `scroll` and `digests`. */
   flush(targets: Target[]): Promise<void>;

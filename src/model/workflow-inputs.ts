@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { needsShape } from './needs';
 
 const base = z.strictObject({ connector: z.string().min(1) });
 
@@ -6,6 +7,8 @@ const base = z.strictObject({ connector: z.string().min(1) });
 const run = base.extend({
   runId: z.uuid().optional(),
   trigger: z.enum(['schedule', 'agent']).optional(),
+  /** Set by the agent when it has just surveyed, so that the run need not. */
+  surveyed: z.boolean().optional(),
 });
 
 const targeted = run.extend({ target: z.string().min(1).optional() });
@@ -17,7 +20,7 @@ export type Placement = z.output<typeof placement>;
 /** The one argument of each workflow that a user or a command may start. */
 export const workflowInputs = {
   connectorAgent: base,
-  drainResume: base,
+  drainResume: base.extend({ needs: needsShape.optional() }),
   bootstrap: run,
   reconcile: targeted.extend({ dryRun: z.boolean().optional() }),
   syncConnector: run.extend({ mode: z.enum(['incremental', 'full']).optional() }),

@@ -1,37 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import {
-  ApplicationFailure,
-  WorkflowFailedError,
-  WorkflowNotFoundError,
-  type Client,
-} from '@temporalio/client';
-import { messageOf, type Problem } from '../model/errors';
-import { problemShape } from '../model/problem-shape';
+import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import type { Problem } from '../model/errors';
+import { problemBehind } from '../model/problem-shape';
 import type { RunResult } from '../model/run';
 import type { Connector } from '../state/connectors';
 import { findRun, resultOf } from '../state/runs';
 import { refused } from './refusal';
 import type { Session } from './session';
 import type { StartedRun } from './start-run';
-import { watchUntil, type Watch } from './watch';
+import { type Watch, watchUntil } from './watch';
 
 type Ending<T> = { result: T } | { problem: Problem };
-
-function problemIn(error: Error, workflowId: string): Problem {
-  let innermost = error;
-  for (let cause: unknown = error; cause instanceof Error; cause = cause.cause) {
-    const stated =
-      cause instanceof ApplicationFailure && problemShape.safeParse(cause.details?.[0]);
-    if (stated && stated.success) return stated.data;
-    innermost = cause;
-  }
-  return {
-    code: 'WORKFLOW_ENDED',
-    message: `the workflow ended without a result: ${messageOf(innermost)}`,
-    remedy: `See ${workflowId} in the Temporal UI, and run the command again.`,
-  };
-}
 
 async function endingOf<T>(
   client: Client,
@@ -44,7 +24,7 @@ async function endingOf<T>(
       return { result: (await client.withAbortSignal(signal, () => handle.result())) as T };
     } catch (error) {
       if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError) {
-        return { problem: problemIn(error, workflowId) };
+        return { problem: problemBehind(error, workflowId) };
       }
       // Any other failure is the connection's. The workflow outlives that.
       if (!signal.aborted) await delay(1000);

@@ -2,7 +2,8 @@ import { canStream } from '../config/traits';
 import { withSource } from '../connectors/open';
 import type { ChangeStream } from '../model/change-stream';
 import type { Log } from '../model/context';
-import { listConnectors, type Connector } from '../state/connectors';
+import { type Connector, listConnectors } from '../state/connectors';
+import { bookkeepingOf } from '../sync/bookkeeping';
 import type { Session } from './session';
 
 /** Opens only the source. `changes` is null for one that cannot have a slot. */
@@ -28,7 +29,9 @@ export interface Slot {
 /** The slots that exist, and those of a database that cannot be asked just now. */
 export async function listSlots(session: Session): Promise<Slot[]> {
   const context = { installation: (await session.installation()).id, log: session.log };
-  const streams = (await listConnectors(session.store)).filter(({ mode }) => mode === 'stream');
+  const streams = (await listConnectors(session.store)).filter(
+    (connector) => bookkeepingOf(connector).control.keepsCursor,
+  );
   const found = await Promise.allSettled(
     streams.map((connector) =>
       withChanges(connector, context, async (changes) => {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { agentId, type WorkflowInput } from '../model/workflow-inputs';
 import { getConnector } from '../state/connectors';
-import { refusalOf } from '../sync/control/admission';
+import { refusalOf, type Request } from '../sync/control/admission';
 import { callTemporal } from './call-temporal';
 import { refused } from './refusal';
 import type { Session } from './session';
@@ -17,7 +17,7 @@ export type RunWorkflow =
 
 export type RunInput<Name extends RunWorkflow> = Omit<
   WorkflowInput<Name>,
-  'connector' | 'runId' | 'trigger'
+  'connector' | 'runId' | 'trigger' | 'surveyed'
 >;
 
 export interface StartedRun {
@@ -36,7 +36,7 @@ export async function startRun<Name extends RunWorkflow>(
   const connector = await getConnector(session.store, name);
   const runId = randomUUID();
   const argument = { ...input, connector: name, runId };
-  const refusal = await refusalOf(session.store, connector, workflow, input);
+  const refusal = await refusalOf(session.store, connector, workflow, input as Request);
   if (refusal) throw refused(name, refusal);
   return callTemporal(session, async (client, taskQueue) => {
     const workflowId = `${agentId(taskQueue, name)}/${workflow}/${runId}`;

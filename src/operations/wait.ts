@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { haltedRefusal, type Command, type Desired } from '../model/lifecycle';
+import { type Command, type Desired, haltedRefusal, type Mode } from '../model/lifecycle';
 import { agentId } from '../model/workflow-inputs';
-import { getConnector, type Connector } from '../state/connectors';
+import { type Connector, getConnector, hasFailed } from '../state/connectors';
 import { findLatestSync } from '../state/latest-sync';
 import { findRun, type RunRow } from '../state/runs';
 import { callTemporal } from './call-temporal';
 import { followWorkflow } from './follow';
 import { refused } from './refusal';
 import type { Session } from './session';
-import { watchUntil, type Watch } from './watch';
+import { type Watch, watchUntil } from './watch';
 
 /** Throws unless the connector is on its way to `desired`. */
 function heading(name: string, connector: Connector | null, desired: Desired[]): Connector {
@@ -35,7 +35,7 @@ function heading(name: string, connector: Connector | null, desired: Desired[]):
 }
 
 function refuseFailed(connector: Connector): void {
-  if (connector.phase !== 'failed') return;
+  if (!hasFailed(connector)) return;
   throw refused(
     connector.name,
     connector.problem ?? haltedRefusal({ ...connector, stalled: true }),
@@ -90,6 +90,21 @@ async function waitForStream(session: Session, name: string, watch: Watch): Prom
   }
 }
 
+interface Waits {
+  untilCurrent(session: Session, name: string, watch: Watch): Promise<void>;
+  /** Throws if the work that a start led to has failed, although the agent has settled. */
+  afterStart(session: Session, connector: Connector): Promise<void>;
+}
+
+const WAITS: Record<Mode, Waits> = {
+  stream: { untilCurrent: waitForStream, afterStart: () => Promise.resolve() },
+  scan: {
+    untilCurrent: waitForScan,
+    afterStart: async ({ store }, { id, name }) =>
+      refuseUnfinished(name, await findLatestSync(store, id)),
+  },
+};
+
 /** Returns when what the source held at the call is searchable; throws if it cannot get there. */
 export async function waitUntilCurrent(
   session: Session,
@@ -98,7 +113,7 @@ export async function waitUntilCurrent(
 ): Promise<void> {
   await session.installation();
   const { mode } = await getConnector(session.store, name);
-  await (mode === 'stream' ? waitForStream : waitForScan)(session, name, watch);
+  await WAITS[mode].untilCurrent(session, name, watch);
 }
 
 /** Returns when the agent has carried out a command that `sendCommand` answered with `wanted`. */
@@ -130,7 +145,6 @@ export async function waitUntilDone(
     worked = true;
     return undefined;
   });
-  if (worked && connector.mode === 'scan' && connector.desired === 'running') {
-    refuseUnfinished(name, await findLatestSync(session.store, connector.id));
-  }
+  if (worked && connector.desired === 'running')
+    await WAITS[connector.mode].afterStart(session, connector);
 }

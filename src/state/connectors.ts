@@ -1,7 +1,7 @@
 import { connector as connectorSchema, type ConnectorConfig } from '../config/schema';
 import { modeOf } from '../config/traits';
 import { KeelsyncError, type Problem } from '../model/errors';
-import type { Intent, Mode, Phase } from '../model/lifecycle';
+import { type Intent, mayWrite, type Mode, unknownConnector } from '../model/lifecycle';
 import type { RebuildPlan } from '../model/sink';
 import { revokeLeases } from './leases';
 import type { Db } from './store';
@@ -31,13 +31,15 @@ export interface Connector extends Intent {
   /** Counts requests to the agent. It has met them all when `settled` is as high. */
   wanted: number;
   settled: number;
-  phase: Phase;
   sourceIdentity: string | null;
   /** True once this generation's first bootstrap has ended. */
   bootstrapped: boolean;
   cursorLosses: number;
-  /** Why the agent or the stream is failing now. A run's error is kept with the run. */
-  problem: Problem | null;
+  /**
+   * Why the agent or the stream is in trouble now; `lasting` if somebody must act. A run's error is
+   * kept with the run.
+   */
+  problem: (Problem & { lasting?: boolean }) | null;
   problemAt: Date | null;
   notice: Notice | null;
   noticeAt: Date | null;
@@ -60,7 +62,6 @@ const COLUMNS = {
   syncDue: 'sync_due',
   wanted: 'wanted',
   settled: 'settled',
-  phase: 'phase',
   sourceIdentity: 'source_identity',
   bootstrapped: 'bootstrapped',
   cursorLosses: 'cursor_losses',
@@ -87,6 +88,12 @@ function fromRow(row: Connector): Connector {
   });
 }
 
+/** True if the agent cannot go on until somebody acts. */
+export function hasFailed(connector: Connector): boolean {
+  const { problem, stalled } = connector;
+  return !!problem?.lasting || (stalled && mayWrite({ ...connector, stalled: false }));
+}
+
 export async function listConnectors(db: Db): Promise<Connector[]> {
   return (await db.query<Connector>(`${SELECT} order by name`)).map(fromRow);
 }
@@ -109,11 +116,7 @@ export async function getConnector(
 ): Promise<Connector> {
   const found = await findConnector(db, name, options);
   if (found) return found;
-  throw new KeelsyncError('config', {
-    code: 'UNKNOWN_CONNECTOR',
-    message: `${name}: no connector of this name has been applied`,
-    remedy: 'See keelsync status for the names, or add it to the config and run keelsync apply.',
-  });
+  throw new KeelsyncError('config', unknownConnector(name));
 }
 
 export type ConnectorChange = Partial<Omit<Connector, 'id' | 'mode' | 'problemAt' | 'noticeAt'>>;
@@ -151,7 +154,7 @@ export async function saveConnector(
        sync_due = c.sync_due or exists (
          select from keelsync.runs where connector_id = $1 and kind = 'sync' and ended_at is null),
        problem = case when c.stalled then c.problem end,
-       phase = case when c.desired = 'running' and not c.stalled then 'starting' else c.phase end`,
+       settled = c.settled + (c.desired <> 'running' and c.settled >= c.wanted and not $5)::int`,
     [next.id, next.name, JSON.stringify(next.config), next.baseDir, switchesMode],
   );
   for (const table of ['stamps', 'totals']) {

@@ -3,6 +3,7 @@ import { initial } from './migrations/001-initial';
 import { targets } from './migrations/002-targets';
 import { cursors } from './migrations/003-cursors';
 import { health } from './migrations/004-health';
+import { phase } from './migrations/005-phase';
 import type { Db, Store } from './store';
 
 export interface Migration {
@@ -17,6 +18,7 @@ export const MIGRATIONS: readonly Migration[] = [
   { sql: targets, additive: false },
   { sql: cursors, additive: false },
   { sql: health, additive: false },
+  { sql: phase, additive: false },
 ];
 
 async function appliedMigrations(db: Db): Promise<{ number: number; additive: boolean }[]> {

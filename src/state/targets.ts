@@ -1,4 +1,6 @@
 import type { Target } from '../model/target';
+import { clearAllDeadLetters } from './dead-letters';
+import { deleteLedger, type TargetKey } from './ledger';
 import type { Db } from './store';
 
 export interface TargetState {
@@ -112,14 +114,16 @@ export async function forgetDocuments(db: Db, connectorId: string, target: strin
   }
 }
 
+/** A target, with the work that it waits for. */
+export type Owed = TargetKey &
+  Pick<TargetState, 'needsReconcile' | 'needsBootstrap' | 'needsVerify'>;
+
 /** Of one connector, or of all. */
-export function listTargetNames(
-  db: Db,
-  connectorId?: string,
-): Promise<{ connectorId: string; target: string }[]> {
+export function listOwed(db: Db, connectorId?: string): Promise<Owed[]> {
   return db.query(
-    `select connector_id as "connectorId", name as target from keelsync.targets
-     where not retired and ($1::text is null or connector_id = $1)`,
+    `select connector_id as "connectorId", name as target, needs_reconcile as "needsReconcile",
+       needs_bootstrap as "needsBootstrap", needs_verify as "needsVerify"
+     from keelsync.targets where not retired and ($1::text is null or connector_id = $1)`,
     [connectorId ?? null],
   );
 }
@@ -131,4 +135,10 @@ export async function recordedTargets(db: Db, connectorId: string): Promise<Targ
     [connectorId],
   );
   return rows.map(({ target }) => target);
+}
+
+/** Drops the records that name a target's documents by id. */
+export async function forgetIds(db: Db, of: TargetKey): Promise<void> {
+  await deleteLedger(db, of);
+  await clearAllDeadLetters(db, of.connectorId, of.target);
 }

@@ -1,10 +1,11 @@
 import { Client, Connection, type ConnectionOptions } from '@temporalio/client';
-import { resolveReferences } from '../settings/references';
+import { loadClientConfigProfile, toClientOptions } from '@temporalio/envconfig';
 import type { TemporalConfig } from '../config/schema';
+import { rememberSecret } from '../logging/secrets';
+import { KeelsyncError, messageOf } from '../model/errors';
+import { resolveReferences } from '../settings/references';
 import type { TlsConfig } from '../settings/shapes';
 import { loadTls } from '../settings/tls';
-import { KeelsyncError, messageOf } from '../model/errors';
-import { rememberSecret } from '../logging/secrets';
 
 export interface TemporalSettings {
   address: string;
@@ -15,26 +16,15 @@ export interface TemporalSettings {
   uiUrl: string | undefined;
 }
 
-function variable(...names: string[]): string | undefined {
-  return names.map((name) => process.env[`TEMPORAL_${name}`]).find(Boolean);
-}
-
-function tlsFromVariables(): boolean | TlsConfig | undefined {
-  const files = {
-    ca: variable('TLS_SERVER_CA_CERT_DATA', 'TLS_SERVER_CA_CERT_PATH', 'TLS_CA'),
-    cert: variable('TLS_CLIENT_CERT_DATA', 'TLS_CLIENT_CERT_PATH', 'TLS_CERT'),
-    key: variable('TLS_CLIENT_KEY_DATA', 'TLS_CLIENT_KEY_PATH', 'TLS_KEY'),
-  };
-  if (Object.values(files).some(Boolean)) return files;
-  const flag = variable('TLS');
-  return flag === undefined ? undefined : /^(1|true)$/i.test(flag);
-}
-
-function tlsOptions(tls: boolean | TlsConfig | undefined, dir: string): ConnectionOptions['tls'] {
+function tlsOptions(
+  tls: boolean | TlsConfig | undefined,
+  dir: string,
+  serverNameOverride?: string,
+): ConnectionOptions['tls'] {
   if (typeof tls !== 'object') return tls;
   const { ca, cert, key } = loadTls(tls, dir);
   return {
-    serverNameOverride: variable('TLS_SERVER_NAME'),
+    serverNameOverride,
     serverRootCACertificate: ca === undefined ? undefined : Buffer.from(ca),
     clientCertPair: cert && key ? { crt: Buffer.from(cert), key: Buffer.from(key) } : undefined,
   };
@@ -48,22 +38,32 @@ export function temporalSettings(
   from: { temporal: TemporalConfig; baseDir: string; namespace?: string; taskQueue?: string },
   origin: 'file' | 'applied',
 ): TemporalSettings {
-  const choose = <Key extends keyof TemporalConfig>(
-    key: Key,
-    fromVariable: TemporalConfig[Key] | undefined,
-  ): TemporalConfig[Key] | undefined =>
-    origin === 'applied' && fromVariable !== undefined
-      ? fromVariable
-      : (resolveReferences(from.temporal[key], ['temporal', key]) ?? fromVariable);
-  const apiKey = choose('apiKey', variable('API_KEY'));
+  // An empty variable counts as none, as when Compose passes on one that is not set.
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([, value]) => value),
+  ) as Record<string, string>;
+  const profile = loadClientConfigProfile({ disableFile: true, overrideEnvVars: env });
+  const configured = <Key extends keyof TemporalConfig>(key: Key): TemporalConfig[Key] =>
+    resolveReferences(from.temporal[key], ['temporal', key]);
+  const choose = <T>(inConfig: () => T | undefined, inEnv: T | undefined): T | undefined =>
+    origin === 'applied' ? (inEnv ?? inConfig()) : (inConfig() ?? inEnv);
+
+  const apiKey = choose(() => configured('apiKey'), profile.apiKey);
   if (apiKey) rememberSecret(apiKey);
   return {
-    address: choose('address', variable('ADDRESS')) ?? 'localhost:7233',
-    namespace: from.namespace ?? choose('namespace', variable('NAMESPACE')) ?? 'default',
-    taskQueue: from.taskQueue ?? choose('taskQueue', variable('TASK_QUEUE')) ?? 'keelsync',
+    address: choose(() => configured('address'), profile.address) ?? 'localhost:7233',
+    namespace:
+      from.namespace ?? choose(() => configured('namespace'), profile.namespace) ?? 'default',
+    taskQueue:
+      from.taskQueue ??
+      choose(() => configured('taskQueue'), env.TEMPORAL_TASK_QUEUE) ??
+      'keelsync',
     apiKey,
-    tls: tlsOptions(choose('tls', tlsFromVariables()), from.baseDir),
-    uiUrl: choose('uiUrl', variable('UI_URL')),
+    tls: choose(
+      () => tlsOptions(configured('tls'), from.baseDir, profile.tls?.serverName),
+      toClientOptions({ tls: profile.tls }).connectionOptions.tls,
+    ),
+    uiUrl: choose(() => configured('uiUrl'), env.TEMPORAL_UI_URL),
   };
 }
 

@@ -13,6 +13,7 @@ import {
   saveTargetCondition,
 } from '../state/target-conditions';
 import { needsWork } from '../state/targets';
+import { bookkeepingOf } from '../sync/bookkeeping';
 import { activeTargets } from '../sync/survey/faults';
 import { checkTemporal, tellAgent } from './temporal-links';
 
@@ -71,7 +72,7 @@ async function checkAdapters(
   outer: AbortSignal,
 ): Promise<void> {
   const { store } = env;
-  const { id: connectorId, config, mode } = connector;
+  const { id: connectorId, config } = connector;
   const signal = AbortSignal.any([outer, AbortSignal.timeout(PROBE_MS)]);
   const context = contextOf(env, connector, signal);
 
@@ -92,7 +93,9 @@ async function checkAdapters(
   await Promise.all([
     probe(
       'source',
-      async () => mode === 'stream' && withSource(config, context, (source) => source.identity()),
+      async () =>
+        bookkeepingOf(connector).control.keepsCursor &&
+        withSource(config, context, (source) => source.identity()),
     ),
     probe('sink', () => withSink(config, context, (sink) => reviewTargets(env, connector, sink))),
   ]);

@@ -1,11 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Environment } from '../activities/environment';
 import { isRunning } from '../activities/orphaned-runs';
-import { observe } from '../health/observe';
-import { type Verdict, verdictOf } from '../health/verdict';
+import { reportOf } from '../activities/report';
 import { hashOf } from '../model/digest';
 import { messageOf } from '../model/errors';
 import { agentId } from '../model/workflow-inputs';
-import { type Connector, findConnector, getConnector } from '../state/connectors';
+import { type Connector, findConnector } from '../state/connectors';
 import { listLinks, saveLink } from '../state/links';
 import { wakeAgent } from '../temporal/agents';
 import { applySchedules, deleteSchedules, seeSchedules } from '../temporal/schedules';
@@ -61,22 +61,18 @@ export async function checkTemporal(env: Environment, connector: Connector): Pro
 const agreed = new Map<string, string>();
 
 /** Makes the agent's query and details say what `status` says. */
-export async function tellAgent(
-  { store, client, installation }: Environment,
-  name: string,
-): Promise<void> {
+export async function tellAgent(env: Environment, name: string): Promise<void> {
+  const { client, installation } = env;
   const agent = client.workflow.getHandle(agentId(installation.taskQueue, name));
   await client.withDeadline(Date.now() + DEADLINE_MS, async () => {
-    const [seen] = await observe(store, [await getConnector(store, name)]);
-    if (!seen) return;
-    const { phase, health, reason, remedy } = verdictOf(seen);
+    const report = await reportOf(env, name);
+    if (!report) return;
     const { runId, historyLength } = await agent.describe();
-    const moment = JSON.stringify([runId, historyLength, phase, health, reason]);
+    const moment = JSON.stringify([runId, historyLength, report]);
     if (agreed.get(agent.workflowId) === moment) return;
-
-    const shown = await agent.query<Partial<Verdict>>('status');
-    const same = shown.phase === phase && shown.health === health && shown.reason === reason;
-    if (same) agreed.set(agent.workflowId, moment);
-    else await agent.signal('health', { phase, health, reason, remedy });
+    const shown = await agent.query<object>('status');
+    if (isDeepStrictEqual(shown, { connector: name, ...report }))
+      agreed.set(agent.workflowId, moment);
+    else await agent.signal('health', report);
   });
 }

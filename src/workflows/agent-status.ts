@@ -1,46 +1,45 @@
+// What the agent shows in its `status` query and in its details in the Temporal UI.
+
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
 import type { Problem } from '../model/errors';
-import type { Desired, Phase } from '../model/lifecycle';
-import type { Inbox } from './inbox';
+import type { Report } from '../model/lifecycle';
+import { type Inbox, openInbox } from './inbox';
 
-export interface AgentStatus {
+export interface AgentStatus extends Omit<Report, 'health'> {
   connector: string;
-  desired: Desired;
-  phase: Phase;
-  reason: string | null;
-  remedy: string | null;
-  /** As `keelsync status` has it. Unknown from each change of the agent until a worker has looked. */
-  health: 'ok' | 'attention' | 'failing' | 'unknown';
+  /** Unknown until the first report. */
+  health: Report['health'] | 'unknown';
 }
 
 export interface Agent {
   connector: string;
   inbox: Inbox;
-  desired: Desired;
-  phase: Phase;
-  problem: Problem | null;
-  /** Of the last signal. */
-  refusal: Problem | null;
-  /** What a worker derived from the state store since the agent's own last change. */
-  report?: Pick<AgentStatus, 'phase' | 'health' | 'reason' | 'remedy'>;
+  status: AgentStatus;
 }
 
-function statusOf({ connector, desired, phase, problem, refusal, report }: Agent): AgentStatus {
-  const shown = refusal ?? problem;
-  const own = { phase, reason: shown?.message ?? null, remedy: shown?.remedy ?? null };
-  return { connector, desired, health: 'unknown', ...own, ...report };
-}
-
-export function update(agent: Agent, change: Partial<Agent>): void {
-  const { phase, desired, health, reason, remedy } = statusOf(
-    Object.assign(agent, { report: undefined }, change),
-  );
+/** A refusal is shown in place of the report's reason. Results that 0.1.0 recorded have no report. */
+export function show(agent: Agent, report?: Report | null, refusal?: Problem | null): void {
+  const refused = refusal && { reason: refusal.message, remedy: refusal.remedy };
+  const { phase, desired, health, reason, remedy } = Object.assign(agent.status, report, refused);
   // As a code block, since the UI renders Markdown and a reason may quote the source.
   const cause = reason === null ? '' : `\n\n    ${`${reason}. ${remedy}`.replaceAll(/\s+/g, ' ')}`;
   setCurrentDetails(`**${phase}** (desired: ${desired}), health: ${health}${cause}`);
 }
 
-export function showStatus(agent: Agent): void {
-  setHandler(defineQuery<AgentStatus>('status'), () => statusOf(agent));
-  agent.inbox.onReport = (report) => update(agent, { report, refusal: null });
+export function openAgent(connector: string): Agent {
+  const agent: Agent = {
+    connector,
+    inbox: openInbox(),
+    status: {
+      connector,
+      desired: 'running',
+      phase: 'starting',
+      health: 'unknown',
+      reason: null,
+      remedy: null,
+    },
+  };
+  setHandler(defineQuery<AgentStatus>('status'), () => agent.status);
+  agent.inbox.onReport = (report) => show(agent, report);
+  return agent;
 }

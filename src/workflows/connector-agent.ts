@@ -9,7 +9,8 @@
  *   stream   running, without a schedule             starting > reconciling > bootstrapping > streaming
  *   scan     running, with a schedule                starting > reconciling > syncing > idle
  *
- * A step that fails leaves the phase `failed`, and is planned again after a growing pause.
+ * A step that fails is reported, and is planned again after a growing pause. The phases are not
+ * kept here: `src/health` derives them from the state store, and activities pass them on.
  */
 import {
   CancellationScope,
@@ -17,19 +18,17 @@ import {
   continueAsNew,
   isCancellation,
   ParentClosePolicy,
-  setHandler,
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Plan } from '../activities/agent';
 import { SUPERSEDED } from '../model/errors';
-import type { Command, Phase } from '../model/lifecycle';
+import { type Command, unknownConnector } from '../model/lifecycle';
 import { agentId } from '../model/workflow-inputs';
-import { type Agent, showStatus, update } from './agent-status';
+import { type Agent, openAgent, show } from './agent-status';
 import { type StepEnd, takeStep } from './agent-steps';
 import { brief, childOptions } from './calls';
 import { failureOf, parseInput, problemIn } from './failures';
-import { openInbox, phaseSignal } from './inbox';
 
 const MAX_PAUSE_MS = 60_000;
 const STEADY_MS = 60_000;
@@ -62,9 +61,12 @@ async function readMail(agent: Agent): Promise<number | null> {
       .map(({ command }) => command.name)
       .slice(0, 5)
       .join(', ') || 'Read the state';
-  const { wanted, refusals, holds } = await brief(summary).recordCommands({ connector, commands });
+  const { wanted, refusals, holds, report } = await brief(summary).recordCommands({
+    connector,
+    commands,
+  });
+  show(agent, report, refusals.at(-1));
   for (const [at, refusal] of refusals.entries()) {
-    update(agent, { refusal });
     const command = commands[at]?.command;
     if (command && !refusal) await startRunFor(connector, command, holds?.[at]);
   }
@@ -75,9 +77,8 @@ async function readMail(agent: Agent): Promise<number | null> {
 async function supervise(agent: Agent, plan: Plan): Promise<StepEnd | 'interrupted'> {
   const scope = new CancellationScope();
   let ended = false;
-  const enter = (phase: Phase): void =>
-    update(agent, phase === 'failed' ? { phase } : { phase, problem: null });
-  const step = scope.run(() => takeStep(agent.connector, plan, enter));
+
+  const step = scope.run(() => takeStep(agent, plan));
   step.finally(() => (ended = true)).catch(() => {});
   while (!ended) {
     await condition(() => ended || hasMail(agent));
@@ -104,10 +105,9 @@ async function serve(agent: Agent, plan: Plan, quickEnds: number): Promise<numbe
       return backoff(2000);
     const problem = problemIn(error);
     if (problem.code === SUPERSEDED || problem.code === 'UNKNOWN_CONNECTOR') return backoff(100);
-    update(agent, { phase: 'failed', problem });
     await brief('Report the failure')
       .reportFailure({ connector: agent.connector, wanted: plan.wanted, problem })
-      .catch(problemIn);
+      .then((report) => show(agent, report), problemIn);
     return backoff(2000);
   }
 }
@@ -119,16 +119,7 @@ export async function connectorAgent(given: unknown): Promise<void> {
     const message = `${connector}: its agent must have the workflow id ${id}`;
     throw failureOf({ code: 'BAD_INPUT', message, remedy: 'Run keelsync apply, which starts it.' });
   }
-  const agent: Agent = {
-    connector,
-    inbox: openInbox(),
-    desired: 'running',
-    phase: 'starting',
-    problem: null,
-    refusal: null,
-  };
-  showStatus(agent);
-  setHandler(phaseSignal, (phase) => update(agent, { phase, problem: null }));
+  const agent = openAgent(connector);
 
   let expected = hasMail(agent) || workflowInfo().continuedFromExecutionRunId !== undefined;
   for (let quickEnds = 0, served = 0; ; expected = true) {
@@ -138,15 +129,8 @@ export async function connectorAgent(given: unknown): Promise<void> {
     const plan = await brief('Plan the next step').planStep({ connector });
     if (!plan && hasMail(agent)) continue;
     if (!plan && expected) return;
-    if (!plan) {
-      const message = `${connector}: no connector of this name has been applied`;
-      throw failureOf({
-        code: 'UNKNOWN_CONNECTOR',
-        message,
-        remedy: 'Add it to the config and run keelsync apply.',
-      });
-    }
-    update(agent, { desired: plan.desired, phase: plan.phase, problem: plan.problem });
+    if (!plan) throw failureOf(unknownConnector(connector));
+    show(agent, plan.report);
 
     if (plan.wanted !== served) [quickEnds, served] = [0, plan.wanted];
     const began = Date.now();

@@ -1,7 +1,7 @@
 import { ApplicationFailure, isCancellation, TemporalFailure } from '@temporalio/workflow';
 import type { z } from 'zod';
 import type { Problem } from '../model/errors';
-import { problemShape } from '../model/problem-shape';
+import { problemBehind } from '../model/problem-shape';
 import { workflowInputs, type WorkflowName } from '../model/workflow-inputs';
 
 export function failureOf({ code, message, remedy }: Problem): ApplicationFailure {
@@ -17,19 +17,7 @@ export function failureOf({ code, message, remedy }: Problem): ApplicationFailur
 /** Why an activity or a child failed. Anything else, such as a cancellation, is thrown on. */
 export function problemIn(error: unknown): Problem {
   if (!(error instanceof TemporalFailure) || isCancellation(error)) throw error;
-  let innermost: Error = error;
-  for (let cause: unknown = error; cause instanceof Error; cause = cause.cause) {
-    const stated = problemShape.safeParse(
-      cause instanceof ApplicationFailure && cause.details?.[0],
-    );
-    if (stated.success) return stated.data;
-    innermost = cause;
-  }
-  return {
-    code: 'WORKFLOW_ENDED',
-    message: innermost.message,
-    remedy: 'See the workflow in the Temporal UI.',
-  };
+  return problemBehind(error);
 }
 
 /** A plain throw would only stall the workflow, and be retried for ever. */

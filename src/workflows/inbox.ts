@@ -7,9 +7,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { z } from 'zod';
-import { type Command, type Phase, PUBLIC_SIGNALS } from '../model/lifecycle';
-
-export const phaseSignal = defineSignal<[Phase]>('phase');
+import { type Command, type Phase, PUBLIC_SIGNALS, type Report } from '../model/lifecycle';
 
 export interface Letter {
   id: string;
@@ -23,10 +21,11 @@ export interface Inbox {
   letters: Letter[];
   /** The state store may have changed. */
   woken: boolean;
-  onReport?: (report: z.output<typeof healthReport>) => void;
+  onReport?: (report: Report) => void;
 }
 
 const healthReport = z.object({
+  desired: z.enum(['running', 'paused', 'drained']),
   phase: z.custom<Phase>((phase) => typeof phase === 'string'),
   health: z.enum(['ok', 'attention', 'failing']),
   reason: z.string().nullable(),

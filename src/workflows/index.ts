@@ -1,8 +1,12 @@
+// Workflows: the order of the steps, their retries, and a connector's lifecycle. They are
+// deterministic and see only names and counts.
+
 export { bootstrap } from './bootstrap';
 export { connectorAgent } from './connector-agent';
 export { approveHold, retryErrors } from './decisions';
 export { drainResume } from './drain-resume';
-export { catchUp, discoverSchema } from './errands';
+export { catchUp } from './catch-up';
+export { discoverSchema } from './discover-schema';
 export { rebuild } from './rebuild';
 export { reconcile } from './reconcile';
 export { detectDeletions, syncConnector } from './sync-connector';

@@ -1,13 +1,18 @@
 import { CancellationScope } from '@temporalio/workflow';
 
-/** Like `Promise.all`, but the first failure cancels the rest. */
-export async function allOrNothing(parts: (() => Promise<unknown>)[]): Promise<void> {
+/** Cancels whatever `work` has left running when it ends. */
+export async function scoped(work: () => Promise<unknown>): Promise<void> {
   const scope = new CancellationScope();
   try {
-    await scope.run(() => Promise.all(parts.map((part) => part())));
+    await scope.run(work);
   } finally {
     scope.cancel();
   }
+}
+
+/** Like `Promise.all`, but the first failure cancels the rest. */
+export function allOrNothing(parts: (() => Promise<unknown>)[]): Promise<void> {
+  return scoped(() => Promise.all(parts.map((part) => part())));
 }
 
 /** Works through the units in order, `lanes` at a time. */

@@ -7,6 +7,7 @@ import type { Outcome, RunResult } from '../model/run';
 import type { RunWorkflowName, WorkflowInput } from '../model/workflow-inputs';
 import { brief, lasting } from './calls';
 import { failureOf, problemIn } from './failures';
+import { MODES } from './modes';
 
 export interface Run extends Begun {
   step: Step;
@@ -45,8 +46,9 @@ export async function asRun(
       runId,
       writes: begun.writes,
       byAgent,
+      surveyed: input.surveyed,
       // A rebuild that gave up would throw away all that it has copied.
-      patient: (byAgent && begun.mode === 'stream') || workflow === 'rebuild',
+      patient: (byAgent && MODES[begun.mode].patient) || workflow === 'rebuild',
     };
     const on = (summary: string): Activities => lasting(summary, begun.placement);
     if (!begun.skipped) shortfall = (await body({ ...begun, step, on })) ?? null;

@@ -1,5 +1,6 @@
 import {
   at,
+  batchOf,
   codes,
   idOf,
   INSTALLATION,
@@ -12,6 +13,7 @@ import {
   table,
   uniqueName,
   useSinks,
+  write,
 } from '../sinks/fixtures';
 
 /** A real server. All that a sink stores there has a name that starts with `name`. */
@@ -52,7 +54,7 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
       expect(await sink.mayHold(orders)).toBe(false);
       expect(await sink.countForeign([orders])).toBe(0);
       await sink.release([orders]);
-      await expect(sink.write(orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
+      await expect(write(sink, orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
         code: 'SINK_MISSING',
       });
       expect(await store.contents(name)).toEqual([]);
@@ -70,17 +72,15 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
       expect(await first.tombstoneMs(orders)).toBeGreaterThanOrEqual(3_600_000);
     });
 
-    test('each write gets its own result, in order', async () => {
+    test('each write is counted by its effect', async () => {
       const sink = await prepared();
-      expect(await sink.write(orders, [], at(1))).toEqual([]);
-      await sink.write(orders, [put(orders, 1), put(orders, 2)], at(1));
+      expect(await write(sink, orders, [], at(1))).toEqual([]);
+      await write(sink, orders, [put(orders, 1), put(orders, 2)], at(1));
       const writes = [remove(orders, 9), put(orders, 1), remove(orders, 2), put(orders, 3, '{ }')];
-      expect(statuses(await sink.write(orders, writes, at(2)))).toEqual([
-        'absent',
-        'updated',
-        'deleted',
-        'created',
-      ]);
+      expect(await sink.write(orders, batchOf(writes), at(2))).toEqual({
+        applied: { absent: 1, updated: 1, deleted: 1, created: 1 },
+        refused: new Map(),
+      });
       expect(sortedIds(await listed(sink, orders))).toEqual([idOf(orders, 1), idOf(orders, 3)]);
       expect(await sink.mayHold(orders)).toBe(true);
     });
@@ -90,10 +90,10 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
       // Neighbours that a double cannot tell apart.
       const [early, late] = [2n ** 53n, 2n ** 53n + 1n];
       await sink.claim?.(orders, late);
-      await sink.write(orders, [put(orders, 1, '{"n":2}'), remove(orders, 2)], at(late));
+      await write(sink, orders, [put(orders, 1, '{"n":2}'), remove(orders, 2)], at(late));
       await sink.claim?.(orders, early);
-      for (const write of [put(orders, 1), put(orders, 2), remove(orders, 1)]) {
-        expect(await sink.write(orders, [write], at(early))).toEqual([
+      for (const one of [put(orders, 1), put(orders, 2), remove(orders, 1)]) {
+        expect(await write(sink, orders, [one], at(early))).toEqual([
           { status: 'conflict', stamp: late },
         ]);
       }
@@ -107,7 +107,7 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
         '{"n": 9007199254740993, "deep": {"exact": 0.10000000000000000001, "list": [1.50, 2.0]}, "text": "é😀 \\"}],\\\\", "constructor": "\\n"}';
       const keys = ['9007199254740992', '9007199254740993', 'a"b:c,d', '*?[x]\\', 'é😀\n', '{x}'];
       const writes = keys.map((key) => put(orders, key, json));
-      expect(new Set(statuses(await sink.write(orders, writes, at(1))))).toEqual(
+      expect(new Set(statuses(await write(sink, orders, writes, at(1))))).toEqual(
         new Set(['created']),
       );
       const ids = writes.map(({ id }) => id);
@@ -122,19 +122,21 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
     test('a 600-byte key can be written, updated, listed and deleted', async () => {
       const sink = await prepared();
       const key = 'k'.repeat(600);
-      expect(statuses(await sink.write(orders, [put(orders, key)], at(1)))).toEqual(['created']);
-      expect(statuses(await sink.write(orders, [put(orders, key)], at(2)))).toEqual(['updated']);
+      expect(statuses(await write(sink, orders, [put(orders, key)], at(1)))).toEqual(['created']);
+      expect(statuses(await write(sink, orders, [put(orders, key)], at(2)))).toEqual(['updated']);
       expect(await listed(sink, orders)).toEqual([
         { id: idOf(orders, key), key: sink.versioned ? key : undefined },
       ]);
-      expect(statuses(await sink.write(orders, [remove(orders, key)], at(3)))).toEqual(['deleted']);
+      expect(statuses(await write(sink, orders, [remove(orders, key)], at(3)))).toEqual([
+        'deleted',
+      ]);
     });
 
     test("an id outside the target's prefix is never written, deleted, read or listed", async () => {
       const sink = await prepared([orders, archive]);
-      await sink.write(archive, [put(archive, 1)], at(1));
+      await write(sink, archive, [put(archive, 1)], at(1));
       const writes = [remove(archive, 1), put(orders, 1), put(archive, 2), put(orders, 2, '[]')];
-      expect(statuses(await sink.write(orders, writes, at(2)))).toEqual([
+      expect(statuses(await write(sink, orders, writes, at(2)))).toEqual([
         'rejected',
         'created',
         'rejected',
@@ -149,7 +151,7 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
     test('slices are disjoint, cover the target, and are the same on a retry', async () => {
       const sink = await prepared();
       const writes = puts(orders, 2500);
-      expect(statuses(await sink.write(orders, writes, at(1)))).toEqual(
+      expect(statuses(await write(sink, orders, writes, at(1)))).toEqual(
         writes.map(() => 'created'),
       );
       const slices = () =>
@@ -166,10 +168,10 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
     test('dropped storage is noticed, and no write or delete recreates it', async () => {
       const sink = await prepared();
       const identity = await sink.identity(orders);
-      for (const write of [put(orders, 1), remove(orders, 1)]) {
-        await sink.write(orders, [put(orders, 1)], at(1));
+      for (const one of [put(orders, 1), remove(orders, 1)]) {
+        await write(sink, orders, [put(orders, 1)], at(1));
         await store.destroy(name);
-        await expect(sink.write(orders, [write], at(2))).rejects.toMatchObject({
+        await expect(write(sink, orders, [one], at(2))).rejects.toMatchObject({
           code: 'SINK_MISSING',
         });
         expect(await store.contents(name)).toEqual([]);
@@ -188,7 +190,7 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
       ]);
       const refused = { code: 'SINK_CLAIMED' };
       await expect(laptop.prepare([orders])).rejects.toMatchObject(refused);
-      await expect(laptop.write(orders, [put(orders, 1)], at(9))).rejects.toMatchObject(refused);
+      await expect(write(laptop, orders, [put(orders, 1)], at(9))).rejects.toMatchObject(refused);
       await laptop.release([orders]);
       expect(codes(await laptop.check([orders]))).toEqual(['SINK_CLAIMED']);
       await laptop.prepare([archive]);
@@ -202,7 +204,7 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
 
     test('a second connector is refused the same ids until the first releases them', async () => {
       const first = await prepared();
-      await first.write(orders, [put(orders, 1)], at(1));
+      await write(first, orders, [put(orders, 1)], at(1));
       const second = await open({}, { connectorId: 'second' });
       expect(codes(await second.check([orders]))).toEqual(['SINK_CLAIMED']);
       await first.release([orders]);
@@ -216,7 +218,7 @@ export function describeSinkContract(title: string, store: SinkUnderTest) {
       const sink = await open({}, { signal: controller.signal });
       await sink.identity(orders);
       controller.abort(new Error('paused'));
-      await expect(sink.write(orders, [put(orders, 1)], at(1))).rejects.toThrow('paused');
+      await expect(write(sink, orders, [put(orders, 1)], at(1))).rejects.toThrow('paused');
       expect(await listed(other, orders)).toEqual([]);
     });
   });

@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { connector as connectorSchema, temporal } from '../../src/config/schema';
 import { startDashboard } from '../../src/dashboard/server';
 import type { Problem } from '../../src/model/errors';
-import { noCounts, type Counts, type Outcome, type RunKind } from '../../src/model/run';
+import { type Counts, noCounts, type Outcome, type RunKind } from '../../src/model/run';
 import { openSession } from '../../src/operations/session';
 import {
+  type Connector,
   getConnector,
   saveConnector,
   updateConnector,
-  type Connector,
 } from '../../src/state/connectors';
 import { addCounts } from '../../src/state/counts';
 import { advanceCursor, insertCursor, recordRetained } from '../../src/state/cursors';
@@ -46,7 +46,7 @@ function seeder(store: Store) {
   async function add(name: string, config: object): Promise<Connector> {
     const next = { id: name, name, config: connectorSchema.parse(config), baseDir: '/' };
     await store.transaction((tx) => saveConnector(tx, next, null));
-    await updateConnector(store, name, { phase: 'schedule' in config ? 'idle' : 'streaming' });
+    await updateConnector(store, name, { settled: 1, bootstrapped: !('schedule' in config) });
     return getConnector(store, name);
   }
   return {

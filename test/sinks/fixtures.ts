@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { redisSink } from '../../src/sinks/redis/config';
-import { elasticsearchSink, opensearchSink } from '../../src/sinks/search/config';
-import { hashOf, marksOf } from '../../src/model/digest';
+import { startBatch } from '../../src/model/batch';
+import { hashOf, type Marks, marksOf } from '../../src/model/digest';
 import { encodeId } from '../../src/model/ids';
-import type { ScrollOptions, Sink, StoredId, Write } from '../../src/model/sink';
+import type { Fence, ScrollOptions, Sink, StoredId } from '../../src/model/sink';
 import type { Fields, Target } from '../../src/model/target';
+import { redisSink } from '../../src/sinks/redis/config';
 import { openSink } from '../../src/sinks/registry';
+import { elasticsearchSink, opensearchSink } from '../../src/sinks/search/config';
 import { adapterContext } from '../support/adapter-context';
 
 export const INSTALLATION = '0a1b2c3d';
@@ -21,14 +22,14 @@ export const idOf = (target: Target, key: string | number) => encodeId(target.id
 
 export function put(target: Target, key: string | number, json = '{"n":1}') {
   const marks = marksOf(String(key), hashOf(json));
-  return { op: 'put', id: idOf(target, key), key: String(key), json, marks } satisfies Write;
+  return { op: 'put', id: idOf(target, key), key: String(key), json, marks };
 }
 
 export function puts(target: Target, count: number) {
   return Array.from({ length: count }, (_, n) => put(target, n, `{"n":${n}}`));
 }
 
-export const remove = (target: Target, key: string | number): Write => ({
+export const remove = (target: Target, key: string | number) => ({
   op: 'delete',
   id: idOf(target, key),
 });
@@ -68,4 +69,35 @@ export function useSinks() {
     return sink;
   }
   return { open, defer };
+}
+
+export interface Write {
+  id: string;
+  key?: string;
+  json?: string;
+  marks?: Marks;
+  location?: string;
+}
+
+export function batchOf(writes: Write[]) {
+  const batch = startBatch();
+  for (const { id, key, json, marks, location } of writes) {
+    if (json === undefined) batch.remove(id, location);
+    else batch.put(id, key!, json, marks!, location);
+  }
+  return batch.build();
+}
+
+/** Spells a sink's report out for each write. Where the counts leave two effects open, it names both. */
+export async function write(sink: Sink, target: Target, writes: Write[], fence: Fence) {
+  const { applied, refused } = await sink.write(target, batchOf(writes), fence);
+  const total = Object.values(applied).reduce((sum, count) => sum + count);
+  expect(total + refused.size).toBe(writes.length);
+  return writes.map(({ json }, place): any => {
+    const effects =
+      json === undefined ? (['deleted', 'absent'] as const) : (['created', 'updated'] as const);
+    return (
+      refused.get(place) ?? { status: effects.filter((effect) => applied[effect] > 0).join(' or ') }
+    );
+  });
 }

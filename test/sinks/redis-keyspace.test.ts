@@ -10,6 +10,7 @@ import {
   table,
   uniqueName,
   useSinks,
+  write,
 } from './fixtures';
 import { redisStore } from './stores';
 
@@ -27,7 +28,7 @@ describe.each(['standalone', 'cluster'] as const)('a keyspace in %s Redis', (mod
   async function filled(targets = [orders], count = 3, config: object = {}) {
     const sink = await sinks.open({ ...store.config(name), ...config });
     await sink.prepare(targets);
-    for (const target of targets) await sink.write(target, puts(target, count), at(1));
+    for (const target of targets) await write(sink, target, puts(target, count), at(1));
     return sink;
   }
 
@@ -82,10 +83,10 @@ describe.each(['standalone', 'cluster'] as const)('a keyspace in %s Redis', (mod
     await clearing.next();
     const heir = await sinks.open(store.config(name));
     await heir.claim!(orders, 10n);
-    await heir.write(orders, puts(orders, 5000), at(10));
+    await write(heir, orders, puts(orders, 5000), at(10));
     await expect(clearing.next()).rejects.toMatchObject({ code: 'LEASE_LOST' });
     await expect(cleared(stale, orders, 9)).rejects.toMatchObject({ code: 'LEASE_LOST' });
-    const late = await stale.write(orders, puts(orders, 1500), at(9));
+    const late = await write(stale, orders, puts(orders, 1500), at(9));
     expect(late).toEqual(Array(1500).fill({ status: 'conflict', stamp: 10n }));
     expect(new Set(sortedIds(await listed(heir, orders))).size).toBe(5000);
   });
@@ -94,7 +95,7 @@ describe.each(['standalone', 'cluster'] as const)('a keyspace in %s Redis', (mod
     const sink = await filled([orders], 0);
     const key = `${name}:{shop.orders}:${idOf(orders, 1)}`;
     await store.withClient((client) => client.hset(key, 'by', 'hand'));
-    expect(statuses(await sink.write(orders, [put(orders, 1)], at(2)))).toEqual(['updated']);
+    expect(statuses(await write(sink, orders, [put(orders, 1)], at(2)))).toEqual(['updated']);
   });
 
   test('a listing fails if the keyspace is emptied meanwhile', async () => {

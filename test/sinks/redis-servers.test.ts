@@ -17,6 +17,7 @@ import {
   table,
   uniqueName,
   useSinks,
+  write,
 } from './fixtures';
 import { freePort, startRedis } from './private-redis';
 
@@ -49,12 +50,12 @@ test('READONLY is retried, and the same writes land once the server is a master 
   await master.admin.call('ACL', 'SETUSER', 'default', '-psync', '-sync');
   await admin.replicaof('127.0.0.1', master.port);
   const writes = [put(orders, 1), remove(orders, 2)];
-  expect(await sink.write(orders, writes, at(1))).toEqual(
+  expect(await write(sink, orders, writes, at(1))).toEqual(
     writes.map(() => ({ status: 'retry', reason: expect.stringContaining('READONLY') })),
   );
   expect(await sink.check([orders])).toMatchObject([{ remedy: expect.stringMatching('master') }]);
   await admin.replicaof('NO', 'ONE');
-  expect(statuses(await sink.write(orders, writes, at(1)))).toEqual(['created', 'absent']);
+  expect(statuses(await write(sink, orders, writes, at(1)))).toEqual(['created', 'absent']);
 });
 
 test('OOM in the middle of a batch reports as written exactly what was written', async () => {
@@ -64,7 +65,7 @@ test('OOM in the middle of a batch reports as written exactly what was written',
   await admin.config('SET', 'maxmemory', used + 6e6);
   const json = JSON.stringify({ text: 'x'.repeat(1000) });
   const writes = Array.from({ length: 10_000 }, (_, n) => put(orders, n, json));
-  const results = await sink.write(orders, writes, at(1));
+  const results = await write(sink, orders, writes, at(1));
   const made = statuses(results).indexOf('retry');
   expect(made).toBeGreaterThan(0);
   expect(results.slice(made)).toEqual(
@@ -75,7 +76,7 @@ test('OOM in the middle of a batch reports as written exactly what was written',
   await admin.config('SET', 'maxmemory', 1);
   expect(await cleared(sink, orders, 2)).toBe(made);
   await admin.config('SET', 'maxmemory', 0);
-  expect(new Set(statuses(await sink.write(orders, writes, at(2))))).toEqual(new Set(['created']));
+  expect(new Set(statuses(await write(sink, orders, writes, at(2))))).toEqual(new Set(['created']));
 });
 
 test('an eviction policy that could drop documents is a warning', async () => {
@@ -89,12 +90,12 @@ test('a lost or stalled connection fails the write, and the next write connects 
   const sink = await prepared({ url: proxy.url, timeout: '1s' });
   for (const fault of [proxy.refuse, proxy.stall]) {
     fault();
-    await expect(sink.write(orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
+    await expect(write(sink, orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
       code: 'SINK_UNREACHABLE',
       blame: 'transient',
     });
     proxy.restore();
-    expect(statuses(await sink.write(orders, [remove(orders, 2)], at(1)))).toEqual(['absent']);
+    expect(statuses(await write(sink, orders, [remove(orders, 2)], at(1)))).toEqual(['absent']);
   }
   await sink.close();
   await eventually(() => proxy.connections === 0);
@@ -106,7 +107,7 @@ test('the documented ACL is enough, and a wrong password or missing right is nam
   const user = { url: `redis://sync:p%40ss%2Fword@${address}/3` };
   expect(await checked(user)).toEqual([]);
   const sink = await prepared(user);
-  await sink.write(orders, puts(orders, 3), at(1));
+  await write(sink, orders, puts(orders, 3), at(1));
   expect(await admin.info('keyspace')).toContain('db3:keys=4');
   expect(await cleared(sink, orders, 2)).toBe(3);
 
@@ -118,7 +119,7 @@ test('the documented ACL is enough, and a wrong password or missing right is nam
   expect(codes(await checked({ url: `${url}/99` }))).toEqual(['SINK_REFUSED']);
   await admin.call('ACL', 'SETUSER', 'sync', '-unlink');
   expect(await checked(user)).toMatchObject([{ message: expect.stringContaining('UNLINK') }]);
-  await expect(sink.write(orders, [remove(orders, 1)], at(2))).rejects.toMatchObject({
+  await expect(write(sink, orders, [remove(orders, 1)], at(2))).rejects.toMatchObject({
     blame: 'operator',
   });
 });
@@ -139,7 +140,7 @@ test('TLS trusts only the given CA, and presents a client certificate', async ()
   ]);
   expect(codes(await checked({ url, tls: { ca: tls.ca } }))).toEqual(['SINK_UNREACHABLE']);
   const sink = await prepared({ url, tls });
-  expect(statuses(await sink.write(orders, [put(orders, 1)], at(1)))).toEqual(['created']);
+  expect(statuses(await write(sink, orders, [put(orders, 1)], at(1)))).toEqual(['created']);
 });
 
 test('Sentinel leads to the new master after a failover, with documents and epoch', async () => {
@@ -154,17 +155,17 @@ test('Sentinel leads to the new master after a failover, with documents and epoc
   expect(codes(await checked({ sentinel: { nodes, name: 'typo' } }))).toEqual(['SINK_UNREACHABLE']);
 
   const sink = await prepared({ sentinel: { nodes, name: 'main' } });
-  await sink.write(orders, [put(orders, 1)], at(5));
+  await write(sink, orders, [put(orders, 1)], at(5));
   const identity = await sink.identity(orders);
   await eventually(async () => (await replica.admin.dbsize()) === 2);
   await eventually(() => sentinel.admin.call('SENTINEL', 'FAILOVER', 'main'));
   await eventually(async () => {
-    await sink.write(orders, [put(orders, 2)], at(5));
+    await write(sink, orders, [put(orders, 2)], at(5));
     return (await replica.admin.dbsize()) === 3 && (await replica.admin.role())[0] === 'master';
   });
   await master.stop();
   await eventually(async () => {
-    expect(await sink.write(orders, [put(orders, 3)], at(4))).toEqual([
+    expect(await write(sink, orders, [put(orders, 3)], at(4))).toEqual([
       { status: 'conflict', stamp: 5n },
     ]);
   });
@@ -196,13 +197,13 @@ test('a Cluster with TLS and the documented ACL is followed through a failover',
   expect(codes(await checked({ ...config, password: 'wrong' }))).toEqual(['SINK_UNAUTHORIZED']);
 
   const sink = await prepared(config);
-  await sink.write(orders, puts(orders, 3), at(1));
+  await write(sink, orders, puts(orders, 3), at(1));
   await eventually(async () => (await replica.admin.dbsize()) === 4);
   await master.stop();
   await expect(listed(sink, orders)).rejects.toMatchObject({ blame: 'transient' });
   await replica.admin.cluster('FAILOVER', 'TAKEOVER');
   await eventually(async () => {
-    expect(statuses(await sink.write(orders, [put(orders, 9)], at(1)))).toEqual(['created']);
+    expect(statuses(await write(sink, orders, [put(orders, 9)], at(1)))).toEqual(['created']);
   });
   expect(await cleared(sink, orders, 2)).toBe(4);
 });

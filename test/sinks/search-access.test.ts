@@ -1,14 +1,14 @@
 import { createHash, createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
-import { connect, type AddressInfo } from 'node:net';
+import { type AddressInfo, connect } from 'node:net';
 import { createServer } from 'node:tls';
 import { inspect } from 'node:util';
 import type { Sink } from '../../src/model/sink';
-import { startHttpProxy, type ProxyRequest } from '../support/fault-proxy';
+import { type ProxyRequest, startHttpProxy } from '../support/fault-proxy';
 import { servers } from '../support/servers';
 import { issueCertificates } from './certificates';
-import { at, codes, idOf, listed, put, puts, remove, statuses } from './fixtures';
+import { at, codes, idOf, listed, put, puts, remove, statuses, write } from './fixtures';
 import { freePort } from './private-redis';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 
@@ -20,8 +20,8 @@ async function exercise(sink: Sink) {
   expect(await sink.check([orders])).toEqual([]);
   await sink.prepare([orders]);
   const writes = [...puts(orders, 3), put(orders, 'é', '{"text":"😀"}')];
-  expect(new Set(statuses(await sink.write(orders, writes, at(1))))).toEqual(new Set(['created']));
-  expect(statuses(await sink.write(orders, [remove(orders, 0)], at(2)))).toEqual(['deleted']);
+  expect(new Set(statuses(await write(sink, orders, writes, at(1))))).toEqual(new Set(['created']));
+  expect(statuses(await write(sink, orders, [remove(orders, 0)], at(2)))).toEqual(['deleted']);
   expect(await listed(sink, orders)).toHaveLength(3);
   expect(await sink.fetch(orders, [idOf(orders, 1)], { bodies: true })).toHaveLength(1);
   expect((await sink.digests!(orders, { hashes: true })).digests).toHaveLength(3);
@@ -60,7 +60,7 @@ describe.each(SEARCH_KINDS)('reaching %s', (kind) => {
     ]);
     const tls = { ...certificates, ca: readFileSync(certificates.ca, 'utf8') };
     const sink = await search.prepared({ url, tls });
-    expect(statuses(await sink.write(orders, [put(orders, 1)], at(1)))).toEqual(['created']);
+    expect(statuses(await write(sink, orders, [put(orders, 1)], at(1)))).toEqual(['created']);
   });
 
   test('a server that is down is one finding, without the password', async () => {
@@ -100,7 +100,7 @@ describe.each(SEARCH_KINDS)('reaching %s', (kind) => {
       // The id's parts are joined with a dot, so these two make the loopback address.
       const cloudId = `shop:${btoa(`0.0.1:${await tlsPort()}$127$kibana`)}`;
       const sink = await search.prepared({ url: undefined, cloudId, tls: certificates });
-      expect(statuses(await sink.write(orders, [put(orders, 1)], at(1)))).toEqual(['created']);
+      expect(statuses(await write(sink, orders, [put(orders, 1)], at(1)))).toEqual(['created']);
       await expect(search.open({ url: undefined, cloudId: 'shop' })).rejects.toThrow('cloudId');
     });
   }
@@ -185,7 +185,7 @@ describe('SigV4', () => {
     const controller = new AbortController();
     const sink = await search.open({ url: proxy.url, auth }, { signal: controller.signal });
     const held = proxy.hold(/_bulk/);
-    const writing = sink.write(orders, [put(orders, 1)], at(1));
+    const writing = write(sink, orders, [put(orders, 1)], at(1));
     await held.hit;
     controller.abort(new Error('paused'));
     await expect(writing).rejects.toThrow('paused');

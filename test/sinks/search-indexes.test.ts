@@ -1,5 +1,5 @@
 import { indexNameOf } from '../../src/sinks/search/config';
-import { at, codes, idOf, listed, put, sortedIds, statuses, table } from './fixtures';
+import { at, codes, idOf, listed, put, sortedIds, statuses, table, write } from './fixtures';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 
 test.each([
@@ -26,7 +26,7 @@ describe.each(SEARCH_KINDS)('indexes in %s', (kind) => {
   test('each new name becomes an alias of a numbered index', async () => {
     const own = { ...customers, index: `${search.name}-people` };
     const sink = await search.prepared({ index: `${search.name}-{table}` }, [orders, own]);
-    await sink.write(own, [put(own, 1)], at(1));
+    await write(sink, own, [put(own, 1)], at(1));
     expect(await search.indexes()).toEqual([
       `${search.name}-orders-000001`,
       `${search.name}-people-000001`,
@@ -44,7 +44,7 @@ describe.each(SEARCH_KINDS)('indexes in %s', (kind) => {
     const [first, second] = [`${search.name}-a`, `${search.name}-b`];
     await search.rest('PUT', first, { aliases: { [search.name]: {} } });
     const sink = await search.prepared();
-    expect(statuses(await sink.write(orders, [put(orders, 1)], at(1)))).toEqual(['created']);
+    expect(statuses(await write(sink, orders, [put(orders, 1)], at(1)))).toEqual(['created']);
     expect(await search.indexes()).toEqual([first]);
 
     const filtered = `${search.name}-filtered`;
@@ -53,7 +53,7 @@ describe.each(SEARCH_KINDS)('indexes in %s', (kind) => {
     });
     await expectRefused('ALIAS_AMBIGUOUS');
     await expectRefused('INDEX_UNSUITABLE', { index: filtered });
-    await expect(sink.write(orders, [put(orders, 2)], at(2))).rejects.toMatchObject({
+    await expect(write(sink, orders, [put(orders, 2)], at(2))).rejects.toMatchObject({
       code: 'SINK_REFUSED',
     });
     await expect(listed(sink, orders)).rejects.toThrow(`${first}, ${second}`);
@@ -90,10 +90,10 @@ describe.each(SEARCH_KINDS)('indexes in %s', (kind) => {
   test("two connectors share an index, and the user's own _meta stays", async () => {
     await search.rest('PUT', search.name, { mappings: { _meta: { team: 'search' } } });
     const first = await search.prepared();
-    await first.write(orders, [put(orders, 1)], at(1));
+    await write(first, orders, [put(orders, 1)], at(1));
     const second = await search.open({}, { connectorId: 'second' });
     await second.prepare([customers]);
-    await second.write(customers, [put(customers, 1), put(customers, 2)], at(1));
+    await write(second, customers, [put(customers, 1), put(customers, 2)], at(1));
     expect(await first.countForeign([orders])).toBe(2);
     await first.release([orders]);
     expect((await search.described()).mappings._meta).toMatchObject({

@@ -1,6 +1,6 @@
-import { RANGE_COUNT, RANGE_SHIFT, type Digest, type Marks } from '../../src/model/digest';
+import { type Digest, type Marks, RANGE_SHIFT } from '../../src/model/digest';
 import type { ProxyReply } from '../support/fault-proxy';
-import { at, idOf, listed, put, puts, sortedIds, statuses, table } from './fixtures';
+import { at, idOf, listed, put, puts, sortedIds, statuses, table, write } from './fixtures';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 
 const NEXT_PAGE = /^POST \/_search\/scroll/;
@@ -32,7 +32,7 @@ describe.each(SEARCH_KINDS)('listing %s', (kind) => {
   async function filled() {
     const { sink, proxy } = await search.proxied(SMALL_PAGES);
     const writes = puts(orders, 35);
-    await sink.write(orders, writes, at(1));
+    await write(sink, orders, writes, at(1));
     return { sink, proxy, ids: sortedIds(writes) };
   }
 
@@ -89,7 +89,7 @@ describe.each(SEARCH_KINDS)('listing %s', (kind) => {
     const found = await listed(sink, orders);
     expect(found).toHaveLength(8);
     const deletes = found.map(({ id, location }) => ({ op: 'delete' as const, id, location }));
-    expect(statuses(await sink.write(orders, deletes, at(9)))).toEqual(found.map(() => 'deleted'));
+    expect(statuses(await write(sink, orders, deletes, at(9)))).toEqual(found.map(() => 'deleted'));
     expect(await listed(sink, orders)).toEqual([]);
   });
 
@@ -102,8 +102,8 @@ describe.each(SEARCH_KINDS)('listing %s', (kind) => {
       ...puts(orders, 3000),
       ...edges.map((bucket) => ({ ...put(orders, `e${bucket}`), marks: { bucket, hash: bucket } })),
     ];
-    await sink.write(orders, writes, at(1));
-    await sink.write(other, puts(other, 50), at(1));
+    await write(sink, orders, writes, at(1));
+    await write(sink, other, puts(other, 50), at(1));
     await search.plant(idOf(orders, 'unmarked'));
     await search.plant('stranger');
     await sink.flush([orders]);
@@ -114,7 +114,9 @@ describe.each(SEARCH_KINDS)('listing %s', (kind) => {
       digests.map((digest) => ({ ...digest, hashSum: 0 })),
     );
 
-    const thirds = Array.from({ length: RANGE_COUNT }, (_, n) => n).filter((n) => n % 3 === 0);
+    const thirds = Array.from({ length: 2 ** (32 - RANGE_SHIFT) }, (_, n) => n).filter(
+      (n) => n % 3 === 0,
+    );
     for (const ranges of [[], [1], thirds]) {
       const slices = [0, 1].map((index) =>
         listed(sink, orders, { ranges, hashes: true, slice: { index, of: 2 } }),

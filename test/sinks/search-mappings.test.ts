@@ -1,5 +1,5 @@
 import type { Fields, Target } from '../../src/model/target';
-import { at, codes, idOf, put, statuses, table } from './fixtures';
+import { at, codes, idOf, put, statuses, table, write } from './fixtures';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 
 const EVERY_TYPE: Fields = {
@@ -53,7 +53,7 @@ describe.each(SEARCH_KINDS)('mappings in %s', (kind) => {
       { placed: '2024-02-29T10:00:00.123456+05:30', lines: [], customer: null, 'ship.to': 'Oslo' },
     ];
     const writes = documents.map((document, n) => put(target, n, JSON.stringify(document)));
-    expect(await sink.write(target, writes, at(1))).toEqual(
+    expect(await write(sink, target, writes, at(1))).toEqual(
       writes.map(() => ({ status: 'created' })),
     );
     expect(await sink.check([target])).toEqual([]);
@@ -162,7 +162,7 @@ describe.each(SEARCH_KINDS)('mappings in %s', (kind) => {
     const sink = await search.prepared();
     expect(await sink.check([orders])).toEqual([]);
     const writes = [put(orders, 'k'.repeat(600)), put(orders, 2, '{"unknown":1}')];
-    expect(statuses(await sink.write(orders, writes, at(1)))).toEqual(['created', 'rejected']);
+    expect(statuses(await write(sink, orders, writes, at(1)))).toEqual(['created', 'rejected']);
   });
 
   test('vectors are searchable by nearness and come back intact; another length needs a rebuild', async () => {
@@ -172,7 +172,7 @@ describe.each(SEARCH_KINDS)('mappings in %s', (kind) => {
     const json = (vector: string) => `{"chunks":[{"vector":${vector}}]}`;
     const vectors = ['[1,0,0]', '[0.1,0.9,0.10]', '[1,0]'];
     const writes = vectors.map((vector, n) => put(target, n, json(vector)));
-    expect(statuses(await sink.write(target, writes, at(1)))).toEqual([
+    expect(statuses(await write(sink, target, writes, at(1)))).toEqual([
       'created',
       'created',
       'rejected',
@@ -201,8 +201,8 @@ describe('OpenSearch without its k-NN plugin', () => {
     const target = chunked(3);
     expect(codes(await sink.check([target]))).toEqual(['VECTORS_NOT_INDEXED']);
     await sink.prepare([target]);
-    const write = put(target, 1, '{"chunks":[{"vector":[0.3,0.2,0.1]}]}');
-    await sink.write(target, [write], at(1));
+    const send = put(target, 1, '{"chunks":[{"vector":[0.3,0.2,0.1]}]}');
+    await write(sink, target, [one], at(1));
     expect(await sink.fetch(target, [write.id], { bodies: true })).toMatchObject([
       { json: write.json },
     ]);

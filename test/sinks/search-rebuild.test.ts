@@ -1,4 +1,4 @@
-import { at, codes, idOf, listed, put, puts, remove, table } from './fixtures';
+import { at, codes, idOf, listed, put, puts, remove, table, write } from './fixtures';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 
 const REFUSED = { code: 'REBUILD_REFUSED' };
@@ -18,7 +18,7 @@ describe.each(SEARCH_KINDS)('a rebuild in %s', (kind) => {
 
   test('fills a new index unseen, swaps it in whole, and takes every step twice', async () => {
     const writer = await search.prepared();
-    await writer.write(orders, puts(orders, 3), at(1));
+    await write(writer, orders, puts(orders, 3), at(1));
     const [old, fresh] = [`${search.name}-000001`, `${search.name}-000002`];
     const { sink, rebuilder, plan, next } = await begun({
       mappings: { properties: { n: { type: 'keyword' } } },
@@ -26,7 +26,7 @@ describe.each(SEARCH_KINDS)('a rebuild in %s', (kind) => {
     expect(codes(await sink.check([orders]))).toEqual(['REBUILD_NEEDED']);
     await rebuilder.create(plan, [orders]);
     await next.prepare([orders]);
-    await next.write(orders, puts(orders, 5), at(2));
+    await write(next, orders, puts(orders, 5), at(2));
     expect(await listed(sink, orders)).toHaveLength(3);
     const identity = await next.identity(orders);
 
@@ -40,7 +40,7 @@ describe.each(SEARCH_KINDS)('a rebuild in %s', (kind) => {
     });
     expect(await sink.identity(orders)).toBe(identity);
     expect(await sink.check([orders])).toEqual([]);
-    await writer.write(orders, [put(orders, 9)], at(3));
+    await write(writer, orders, [put(orders, 9)], at(3));
     expect(await listed(sink, orders)).toHaveLength(6);
     expect((await rebuilder.plan([orders], [orders])).plan).toEqual({
       [search.name]: `${search.name}-000003`,
@@ -50,9 +50,9 @@ describe.each(SEARCH_KINDS)('a rebuild in %s', (kind) => {
   test('cancelling leaves only the old index, and a late write does not bring the new one back', async () => {
     await search.prepared();
     const { rebuilder, plan, next } = await begun();
-    await next.write(orders, [put(orders, 1)], at(1));
+    await write(next, orders, [put(orders, 1)], at(1));
     await rebuilder.finish(plan);
-    await expect(next.write(orders, [remove(orders, 1)], at(2))).rejects.toMatchObject({
+    await expect(write(next, orders, [remove(orders, 1)], at(2))).rejects.toMatchObject({
       code: 'SINK_MISSING',
     });
     expect(await search.indexes()).toEqual([`${search.name}-000001`]);
@@ -63,11 +63,11 @@ describe.each(SEARCH_KINDS)('a rebuild in %s', (kind) => {
     const old = await search.prepared();
     const exact = put(orders, 1, '{"n": 9007199254740993, "x": 1.10}');
     const unfit = put(orders, 3, '{"size":"large"}');
-    await old.write(orders, [exact, put(orders, 2), unfit], at(5));
+    await write(old, orders, [exact, put(orders, 2), unfit], at(5));
     const { rebuilder, plan, next } = await begun({
       mappings: { properties: { size: { type: 'long' } } },
     });
-    await next.write(orders, [remove(orders, 2)], at(6));
+    await write(next, orders, [remove(orders, 2)], at(6));
     const ids = [1, 2, 3, 4].map((key) => idOf(orders, key));
     expect(await rebuilder.carryOver(plan, orders, ids)).toBe(1);
     expect(await rebuilder.carryOver(plan, orders, ids)).toBe(1);
@@ -75,9 +75,9 @@ describe.each(SEARCH_KINDS)('a rebuild in %s', (kind) => {
       { id: exact.id, stamp: 5n, hash: exact.marks.hash, json: exact.json },
     ]);
 
-    await next.write(orders, [put(orders, 3, '{"size":1}')], at(4));
+    await write(next, orders, [put(orders, 3, '{"size":1}')], at(4));
     expect(await rebuilder.carryOver(plan, orders, ids)).toBe(1);
-    await next.write(orders, [put(orders, 3, '{"size":2}')], at(7));
+    await write(next, orders, [put(orders, 3, '{"size":2}')], at(7));
     expect(await rebuilder.carryOver(plan, orders, ids)).toBe(0);
   });
 

@@ -1,5 +1,5 @@
 import type { ProxyReply } from '../support/fault-proxy';
-import { at, codes, idOf, listed, put, puts, remove, sortedIds, statuses } from './fixtures';
+import { at, codes, idOf, listed, put, puts, remove, sortedIds, statuses, write } from './fixtures';
 import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
 
 const BULK = /_bulk/;
@@ -17,7 +17,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
 
   test('a bulk answered 404, 429, 200 and 400 is done, retried, done and rejected', async () => {
     const { sink, proxy } = await search.proxied();
-    await sink.write(orders, [put(orders, 3)], at(1));
+    await write(sink, orders, [put(orders, 3)], at(1));
     const error = { type: 'rejected_execution_exception', reason: 'the queue is full' };
     proxy.rewrite(
       BULK,
@@ -29,7 +29,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
       remove(orders, 3),
       put(orders, 4, '{"n":"four"}'),
     ];
-    expect(await sink.write(orders, writes, at(2))).toEqual([
+    expect(await write(sink, orders, writes, at(2))).toEqual([
       { status: 'absent' },
       { status: 'retry', reason: expect.stringContaining('the queue is full') },
       { status: 'deleted' },
@@ -47,36 +47,36 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
       put(orders, 4, '{"n":1,"n":2}'),
       put(orders, 5, '{"extra":{"size":2}}'),
     ];
-    expect(await sink.write(orders, writes, at(1))).toEqual([
+    expect(await write(sink, orders, writes, at(1))).toEqual([
       { status: 'created' },
       { status: 'rejected', reason: expect.stringContaining('Limit of total fields') },
       { status: 'rejected', reason: expect.stringContaining('extra.size') },
       { status: 'rejected', reason: expect.stringContaining('Duplicate field') },
       { status: 'created' },
     ]);
-    const mended = await sink.write(orders, [put(orders, 2), put(orders, 3)], at(2));
+    const mended = await write(sink, orders, [put(orders, 2), put(orders, 3)], at(2));
     expect(statuses(mended)).toEqual(['created', 'created']);
   });
 
   test('a busy cluster, a lost answer or a short answer never counts as written', async () => {
     const { sink, proxy } = await search.proxied({ timeout: '2s' });
-    const write = (stamp: number) => sink.write(orders, puts(orders, 2), at(stamp));
+    const send = (stamp: number) => write(sink, orders, puts(orders, 2), at(stamp));
     for (const status of [429, 502, 503]) {
       proxy.fail(BULK, { status, body: '<html>busy</html>' });
-      expect(statuses(await write(1))).toEqual(['retry', 'retry']);
+      expect(statuses(await send(1))).toEqual(['retry', 'retry']);
     }
     proxy.drop(BULK, { when: 'after' });
-    await expect(write(1)).rejects.toMatchObject({ code: 'SINK_UNREACHABLE', blame: 'transient' });
-    expect(await write(1)).toEqual([1, 2].map(() => ({ status: 'conflict', stamp: 1n })));
+    await expect(send(1)).rejects.toMatchObject({ code: 'SINK_UNREACHABLE', blame: 'transient' });
+    expect(await send(1)).toEqual([1, 2].map(() => ({ status: 'conflict', stamp: 1n })));
     proxy.rewrite(
       BULK,
       editItems((items) => items.pop()),
     );
-    await expect(write(2)).rejects.toMatchObject({ code: 'SINK_INCOMPLETE' });
+    await expect(send(2)).rejects.toMatchObject({ code: 'SINK_INCOMPLETE' });
     proxy.rewrite(BULK, () => ({ body: '{"items":[{"index":{}},{"index":{}}]}' }));
-    await expect(write(3)).rejects.toMatchObject({ code: 'SINK_BAD_REPLY' });
+    await expect(send(3)).rejects.toMatchObject({ code: 'SINK_BAD_REPLY' });
     proxy.hold(BULK);
-    await expect(write(4)).rejects.toMatchObject({ code: 'SINK_UNREACHABLE' });
+    await expect(send(4)).rejects.toMatchObject({ code: 'SINK_UNREACHABLE' });
   });
 
   test('a missing privilege stops the write and blames no document', async () => {
@@ -86,7 +86,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
       BULK,
       editItems((items) => Object.assign(items[0].index, { status: 403, error })),
     );
-    await expect(sink.write(orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
+    await expect(write(sink, orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
       code: 'SINK_FORBIDDEN',
     });
   });
@@ -96,7 +96,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
     const controller = new AbortController();
     const sink = await search.open({ url: proxy.url }, { signal: controller.signal });
     const held = proxy.hold(BULK);
-    const writing = sink.write(orders, [put(orders, 1)], at(1));
+    const writing = write(sink, orders, [put(orders, 1)], at(1));
     await held.hit;
     controller.abort(new Error('paused'));
     await expect(writing).rejects.toThrow('paused');
@@ -107,7 +107,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
     const controller = new AbortController();
     const sink = await search.open({ url: proxy.url }, { signal: controller.signal });
     const slow = proxy.delay(BULK, 200);
-    const writing = sink.write(orders, [put(orders, 1)], at(1));
+    const writing = write(sink, orders, [put(orders, 1)], at(1));
     await slow.hit;
     controller.abort(new Error('paused'));
     await expect(writing).rejects.toThrow('paused');
@@ -120,9 +120,9 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
     const block = (name: string, value: boolean | null) =>
       search.rest('PUT', `${search.name}/_settings`, { [`index.blocks.${name}`]: value });
     async function expectRefusal(code: string) {
-      for (const write of [put(orders, 1), remove(orders, 1)]) {
+      for (const one of [put(orders, 1), remove(orders, 1)]) {
         const refusal = { code, blame: 'operator' };
-        await expect(sink.write(orders, [write], at(1))).rejects.toMatchObject(refusal);
+        await expect(write(sink, orders, [one], at(1))).rejects.toMatchObject(refusal);
       }
       expect(codes(await sink.check([orders]))).toEqual([code]);
     }
@@ -133,17 +133,17 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
     await expectRefusal('INDEX_CLOSED');
     await expect(listed(sink, orders)).rejects.toMatchObject({ code: 'INDEX_CLOSED' });
     await search.rest('POST', `${search.name}/_open`);
-    expect(statuses(await sink.write(orders, [put(orders, 1)], at(1)))).toEqual(['created']);
+    expect(statuses(await write(sink, orders, [put(orders, 1)], at(1)))).toEqual(['created']);
   });
 
   test('a concrete index that is dropped is not recreated by a write', async () => {
     for (const writes of [[remove(orders, 1)], [remove(orders, 1), put(orders, 2)]]) {
       await search.rest('PUT', search.name);
       const sink = await search.prepared();
-      expect(statuses(await sink.write(orders, [put(orders, 1)], at(1)))).toEqual(['created']);
+      expect(statuses(await write(sink, orders, [put(orders, 1)], at(1)))).toEqual(['created']);
       await search.rest('DELETE', search.name);
       const missing = { code: 'SINK_MISSING' };
-      await expect(sink.write(orders, writes, at(2))).rejects.toMatchObject(missing);
+      await expect(write(sink, orders, writes, at(2))).rejects.toMatchObject(missing);
       await expect(sink.fetch(orders, [idOf(orders, 1)], { bodies: false })).rejects.toMatchObject(
         missing,
       );
@@ -156,7 +156,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
     await search.plant(idOf(orders, 2), { n: 1 }, `?version=${2n ** 62n}&version_type=external`);
     const sink = await search.prepared();
     const now = BigInt(Date.now()) * 1000n;
-    expect(await sink.write(orders, [put(orders, 1), put(orders, 2)], at(now))).toEqual([
+    expect(await write(sink, orders, [put(orders, 1), put(orders, 2)], at(now))).toEqual([
       { status: 'updated' },
       { status: 'conflict', stamp: 2n ** 62n },
     ]);
@@ -177,12 +177,12 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
       proxy.requests.splice(0).flatMap(({ path, body }) => (BULK.test(path) ? [body] : []));
     const counts = (sent: string[]) => sent.map((body) => (body.split('\n').length - 1) / 2);
 
-    await sink.write(orders, puts(orders, 25), at(1));
+    await write(sink, orders, puts(orders, 25), at(1));
     expect(counts(bodies())).toEqual([10, 10, 5]);
 
     const medium = ['a', 'b', 'c', 'd'].map((key) => sized(key, 400));
     const writes = [...medium, sized('large', 2000), sized('huge', 6000), sized('small', 1)];
-    const results = await sink.write(orders, writes, at(1));
+    const results = await write(sink, orders, writes, at(1));
     expect(results.filter(({ status }) => status === 'created')).toHaveLength(6);
     expect(results[5]).toEqual({
       status: 'rejected',
@@ -198,7 +198,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
     proxy.fail(({ body }) => body.length > 1000, { status: 413, body: '', times: Infinity });
     const writes = puts(orders, 12).with(5, put(orders, 5, `{"text":"${'x'.repeat(1000)}"}`));
     const expected = writes.map(() => 'created').with(5, 'rejected');
-    expect(statuses(await sink.write(orders, writes, at(1)))).toEqual(expected);
+    expect(statuses(await write(sink, orders, writes, at(1)))).toEqual(expected);
   });
 
   test('integers past 2^53 are searchable apart, and a line break adds no action', async () => {
@@ -207,7 +207,7 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
       put(orders, 1, '{"n":9007199254740992}'),
       put(orders, 2, '{"n":\n9007199254740993}'),
     ];
-    await sink.write(orders, writes, at(1));
+    await write(sink, orders, writes, at(1));
     await sink.flush([orders]);
     const query = { term: { n: '9007199254740993' } };
     const { hits } = await search.rest('POST', `${search.name}/_search`, { query });
@@ -229,7 +229,7 @@ describe('an ingest pipeline', () => {
   test("may rewrite the body's id without changing what is listed", async () => {
     const sink = await behind([{ set: { field: 'id', value: 'rewritten' } }]);
     const writes = [put(orders, 1, '{"id":"1"}'), put(orders, 2, '{"id":"2"}')];
-    await sink.write(orders, writes, at(1));
+    await write(sink, orders, writes, at(1));
     expect(sortedIds(await listed(sink, orders))).toEqual(sortedIds(writes));
     expect(await sink.fetch(orders, [idOf(orders, 1)], { bodies: true })).toMatchObject([
       { json: '{"id":"rewritten"}', stamp: 1n },
@@ -238,7 +238,7 @@ describe('an ingest pipeline', () => {
 
   test('that rewrites _id stops the write, since no later change would find the document', async () => {
     const sink = await behind([{ set: { field: '_id', value: 'other' } }]);
-    await expect(sink.write(orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
+    await expect(write(sink, orders, [put(orders, 1)], at(1))).rejects.toMatchObject({
       code: 'INDEX_UNSUITABLE',
     });
   });
@@ -251,7 +251,7 @@ describe('an ingest pipeline', () => {
     ]);
     // OpenSearch answers for failed and dropped documents in an order of its own.
     const writes = ['"x"', 13, 1, 0].map((value, n) => put(orders, n, `{"n":${value}}`));
-    expect(await sink.write(orders, [remove(orders, 9), ...writes], at(1))).toEqual([
+    expect(await write(sink, orders, [remove(orders, 9), ...writes], at(1))).toEqual([
       { status: 'absent' },
       { status: 'rejected', reason: expect.stringContaining('unable to convert') },
       { status: 'rejected', reason: expect.stringContaining('unlucky') },
@@ -259,6 +259,8 @@ describe('an ingest pipeline', () => {
       { status: 'updated' },
     ]);
     await search.rest('PUT', `${search.name}/_settings`, { default_pipeline: 'no-such-pipeline' });
-    await expect(sink.write(orders, writes, at(2))).rejects.toMatchObject({ code: 'SINK_REFUSED' });
+    await expect(write(sink, orders, writes, at(2))).rejects.toMatchObject({
+      code: 'SINK_REFUSED',
+    });
   });
 });

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { schedule } from '../../config/schema';
 import { ownershipOf } from '../../config/traits';
-import { conditionShape, type Observed } from '../../health/conditions';
-import { observe } from '../../health/observe';
+import { conditionShape } from '../../health/conditions';
+import { observe, type Observed } from '../../health/observe';
 import { syncDueAfter } from '../../health/sync-due';
 import { verdictOf } from '../../health/verdict';
-import { type Connector, getConnector, listConnectors } from '../../state/connectors';
+import { type Connector, getConnector, hasFailed, listConnectors } from '../../state/connectors';
 import type { Db } from '../../state/store';
 import { runShape, runView } from './runs';
 import { count, driftShape, statsShape, time, workShape } from './shapes';
@@ -74,7 +74,7 @@ function statusOf(seen: Observed): ConnectorStatus {
     walMeasuredAt: facts.measuredAt?.toISOString() ?? null,
     held: facts.held,
     deadLetters: facts.deadLetters,
-    awaitsResume: connector.phase === 'failed' || connector.notice?.attention === true,
+    awaitsResume: hasFailed(connector) || connector.notice?.attention === true,
     mode: connector.mode,
     source: connector.config.source.kind,
     sink: connector.config.sink.kind,

@@ -1,14 +1,16 @@
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { durationMs } from '../../settings/shapes';
-import type { RedisSinkConfig } from './config';
 import { loadTls } from '../../settings/tls';
 import { invalidSetting } from '../settings';
+import type { RedisSinkConfig } from './config';
 
 export type Client = Redis | Cluster;
 
 export interface ClientFactory {
   /** For messages, so without credentials. */
   address: string;
+  /** All that a client depends on. */
+  settings: unknown[];
   /** Not yet connected. It never reconnects and never sends a command twice by itself. */
   create(): Client;
 }
@@ -62,9 +64,11 @@ export function clientFactoryOf(config: RedisSinkConfig, baseDir: string): Clien
   const single = { ...shared, lazyConnect: true, enableReadyCheck: false, retryStrategy: null };
 
   const { cluster, sentinel, url = '' } = config;
+  const settings = [shared, cluster, sentinel, url];
   if (cluster) {
     const nodes = cluster.nodes.map(nodeOf);
     return {
+      settings,
       address: cluster.nodes.join(', '),
       create: () =>
         new Cluster(nodes, {
@@ -81,6 +85,7 @@ export function clientFactoryOf(config: RedisSinkConfig, baseDir: string): Clien
   if (sentinel) {
     const nodes = sentinel.nodes.map(nodeOf);
     return {
+      settings,
       address: `${sentinel.name} (sentinels ${sentinel.nodes.join(', ')})`,
       create: () =>
         new Redis({
@@ -101,6 +106,7 @@ export function clientFactoryOf(config: RedisSinkConfig, baseDir: string): Clien
   }
   const server = serverOf(url);
   return {
+    settings,
     address: `${server.host}:${server.port}`,
     create: () => new Redis({ ...single, ...server, tls: tls ?? server.tls }),
   };

@@ -1,4 +1,6 @@
-import type { ClientFactory, Client } from './client';
+import { borrow, createConnections } from '../../connections';
+import type { AdapterContext, Loan, Opened } from '../../model/context';
+import type { Client, ClientFactory } from './client';
 import { failureOf, isReply } from './failures';
 
 export interface Connection {
@@ -7,11 +9,9 @@ export interface Connection {
   close(): void;
 }
 
-interface Link {
+interface Shared {
   client: Client;
   ready: Promise<void>;
-  /** How many calls are using it. */
-  users: number;
 }
 
 async function connect(client: Client): Promise<void> {
@@ -28,50 +28,60 @@ async function connect(client: Client): Promise<void> {
   if (errors.some(isReply)) throw errors.find(isReply);
 }
 
-export function openConnection(factory: ClientFactory, signal: AbortSignal): Connection {
-  let current: Link | undefined;
+function open(factory: ClientFactory): Opened<Shared> {
+  const client = factory.create();
+  return {
+    value: { client, ready: connect(client) },
+    close: async () => void (client.status !== 'end' && client.disconnect()),
+  };
+}
+
+/** Each call borrows the worker's client for these settings, or outside a worker this connection's own. */
+export function openConnection(factory: ClientFactory, context: AdapterContext): Connection {
+  const { signal } = context;
+  const own = context.connections ? undefined : createConnections();
+  const lender = { connections: context.connections ?? own };
+  const take = (): Loan<Shared> => borrow(lender, ['redis', factory.settings], () => open(factory));
+
   /** Ends each running call at once. */
   const running = new Set<(reason: unknown) => void>();
-
-  function retire(link: Link): void {
-    if (current === link) current = undefined;
-    if (link.users === 0 && link.client.status !== 'end') link.client.disconnect();
-  }
-
   function stop(): void {
     for (const interrupt of running) interrupt(new Error('the sink was closed'));
-    if (current) retire(current);
   }
   signal.addEventListener('abort', stop);
 
   return {
     async use(work) {
       signal.throwIfAborted();
-      if (current === undefined || current.client.status === 'end') {
-        const client = factory.create();
-        current = { client, ready: connect(client), users: 0 };
+      let loan = take();
+      if (loan.value.client.status === 'end') {
+        loan.spoil();
+        void loan.release();
+        loan = take();
       }
-      const link = current;
-      link.users++;
+      const { client, ready } = loan.value;
       let interrupt = (reason: unknown): void => void reason;
       try {
         return await new Promise((resolve, reject) => {
           running.add((interrupt = reject));
-          link.ready.then(() => work(link.client)).then(resolve, reject);
+          ready
+            .then(() => signal.throwIfAborted())
+            .then(() => work(client))
+            .then(resolve, reject);
         });
       } catch (error) {
-        if (current === link) current = undefined;
+        loan.spoil();
         signal.throwIfAborted();
         throw failureOf(error, factory.address);
       } finally {
         running.delete(interrupt);
-        link.users--;
-        if (current !== link) retire(link);
+        void loan.release();
       }
     },
     close() {
       signal.removeEventListener('abort', stop);
       stop();
+      void own?.close();
     },
   };
 }

@@ -55,7 +55,7 @@ export async function openRedisSink(
   config: RedisSinkConfig,
   context: AdapterContext,
 ): Promise<Sink> {
-  const connection = openConnection(clientFactoryOf(config, context.baseDir), context.signal);
+  const connection = openConnection(clientFactoryOf(config, context.baseDir), context);
   const keyspace: Keyspace = { config, context, connection };
 
   return {
@@ -85,7 +85,7 @@ export async function openRedisSink(
     tombstoneMs: async () => Number.MAX_SAFE_INTEGER,
 
     claim: (target, epoch) => claimTarget(keyspace, target, epoch),
-    write: (target, writes, { epoch }) => writeTarget(keyspace, target, writes, epoch),
+    write: (target, batch, { epoch }) => writeTarget(keyspace, target, batch, epoch),
     clear: (target, epoch) => clearTarget(keyspace, target, epoch),
 
     // A write is visible as soon as it is acknowledged.

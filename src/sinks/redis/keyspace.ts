@@ -1,13 +1,13 @@
 import { Cluster, type Redis } from 'ioredis';
-import type { RedisSinkConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { claimedError, ownClaim, refuseForeignClaim } from '../claims';
 import { invalidSetting } from '../settings';
 import type { Client } from './client';
+import type { RedisSinkConfig } from './config';
 import type { Connection } from './connection';
-import { runScript, type Outcome, type Script } from './scripts';
+import { type Outcome, runScript, type Script } from './scripts';
 
 const SCAN_COUNT = 2000;
 
@@ -59,7 +59,7 @@ export async function runOn(
   client: Client,
   script: Script,
   keys: (string | Buffer)[],
-  values: string[],
+  values: (string | Buffer)[],
 ): Promise<Exclude<Outcome, ['missing'] | ['claimed', string, string]>> {
   const { installation, connector } = ownClaim(keyspace.context);
   const outcome = await runScript(

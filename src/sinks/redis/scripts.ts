@@ -43,13 +43,16 @@ if owned then redis.call('UNLINK', KEYS[1]) end
 return {'done', ''}`,
 
   /**
-   * The other KEYS get the values from ARGV[4] on; an empty one deletes. Answers a letter for each
-   * write that was made, and stops at the first that was not.
+   * ARGV[4] has the values of the other KEYS one after another, and ARGV[5] where each ends, as four
+   * bytes. An empty value deletes. Answers a letter for each write that was made, and stops at the
+   * first that was not.
    */
   write: `${FENCE}
-local letters, call = {}, redis.pcall
+local letters, call, values, ends, from = {}, redis.pcall, ARGV[4], ARGV[5], 0
 for i = 2, #KEYS do
-  local key, value, reply, letter = KEYS[i], ARGV[i + 2]
+  local to = struct.unpack('<I4', ends, 4 * i - 7)
+  local key, value, reply, letter = KEYS[i], string.sub(values, from + 1, to)
+  from = to
   if value == '' then
     reply = call('UNLINK', key)
     letter = reply == 1 and 'd' or 'a'
@@ -95,7 +98,7 @@ export async function runScript(
   client: Client,
   script: Script,
   keys: (string | Buffer)[],
-  values: string[],
+  values: (string | Buffer)[],
 ): Promise<Outcome> {
   return outcome.parse(
     await client.call('eval', [SCRIPTS[script], keys.length, ...keys, ...values]),

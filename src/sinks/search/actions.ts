@@ -1,64 +1,68 @@
-import { isHashedId, ownsId } from '../../model/ids';
-import type { Stamp, Write, WriteResult } from '../../model/sink';
+// Spells writes as the lines of a bulk request. Documents are never parsed: that would cost time and digits.
+
+import { isDelete, type Refusal, refusalIn, type WriteBatch } from '../../model/batch';
+import { isHashedId } from '../../model/ids';
+import type { Location, Stamp } from '../../model/sink';
 import type { Target } from '../../model/target';
 
+/** The text `head`, then the bytes of `source` from `start` to `end` and a line break, if any. */
 export interface Action {
   id: string;
-  /** The lines of a bulk request, each ending in a line break. */
-  lines: string;
-  deletes: boolean;
+  head: string;
+  source: Buffer | null;
+  start: number;
+  end: number;
 }
 
 /** One longer id would fail its whole request. */
 const MAX_ID_BYTES = 512;
-const EMPTY_OBJECT = /^\{\s*\}/;
+
+const CLOSING_BRACE = 0x7d;
+const SPACE = 0x20;
+
+function addressOf(id: string, location: Location | undefined): string {
+  const routing = location ? `,"routing":${JSON.stringify(location)}` : '';
+  return `{"_id":${JSON.stringify(id)}${routing}`;
+}
 
 const versioned = (stamp: Stamp): string => `,"version":${stamp},"version_type":"external"}}\n`;
 
-/** Outside a string, where alone JSON allows it, a line break is only white space. */
-function oneLine(json: string): string {
-  return json.includes('\n') ? json.replaceAll('\n', ' ') : json;
-}
-
-/** Documents are never parsed here: that would cost time and digits. */
 export function* actionsOf(
   connectorId: string,
   target: Target,
-  writes: Write[],
+  batch: WriteBatch,
   stamp: Stamp,
-): Generator<Action | WriteResult> {
+): Generator<Action | Refusal> {
+  const { ids, bodies, offsets, marks, keys, locations } = batch;
   const version = versioned(stamp);
   // The id prefix stands for the target, so that a query on it selects exactly the target's ids.
   const owner = `{"_keelsync":{"connector":${JSON.stringify(connectorId)},"target":${JSON.stringify(target.ids.prefix)}`;
 
-  function actionOf(write: Write): Action | WriteResult {
-    if (!ownsId(target.ids, write.id)) {
-      return { status: 'rejected', reason: `the id is not one of ${target.ids.prefix}` };
-    }
-    if (write.id.length * 3 > MAX_ID_BYTES && Buffer.byteLength(write.id) > MAX_ID_BYTES) {
+  function actionOf(at: number): Action | Refusal {
+    const id = ids[at] as string;
+    if (id.length * 3 > MAX_ID_BYTES && Buffer.byteLength(id) > MAX_ID_BYTES) {
       return { status: 'rejected', reason: `the id is longer than ${MAX_ID_BYTES} bytes` };
     }
-    const id = JSON.stringify(write.id);
-    if (write.op === 'delete') {
-      const routing = write.location ? `,"routing":${JSON.stringify(write.location)}` : '';
-      return { id: write.id, lines: `{"delete":{"_id":${id}${routing}${version}`, deletes: true };
-    }
-    if (!write.json.startsWith('{')) {
-      return { status: 'rejected', reason: 'the document is not a JSON object' };
-    }
-    const key = isHashedId(target.ids, write.id) ? `,"key":${JSON.stringify(write.key)}` : '';
-    const rest = EMPTY_OBJECT.test(write.json) ? '}' : `,${oneLine(write.json).slice(1)}`;
-    const { bucket, hash } = write.marks;
-    return {
-      id: write.id,
-      lines: `{"index":{"_id":${id}${version}${owner},"bucket":${bucket},"hash":${hash}${key}}${rest}\n`,
-      deletes: false,
-    };
+    const address = addressOf(id, locations[at]) + version;
+    if (isDelete(batch, at))
+      return { id, head: `{"delete":${address}`, source: null, start: 0, end: 0 };
+
+    // Our own member takes the place of the document's opening brace.
+    const [start, end] = [(offsets[at] as number) + 1, offsets[at + 1] as number];
+    let first = start;
+    while (first < end && (bodies[first] as number) <= SPACE) first++;
+    const comma = bodies[first] === CLOSING_BRACE ? '' : ',';
+    const key = isHashedId(target.ids, id) ? `,"key":${JSON.stringify(keys[at])}` : '';
+    const head = `{"index":${address}${owner},"bucket":${marks[2 * at]},"hash":${marks[2 * at + 1]}${key}}${comma}`;
+    return { id, head, source: bodies, start, end };
   }
-  for (const write of writes) yield actionOf(write);
+
+  for (let at = 0; at < ids.length; at++) yield refusalIn(batch, at, target.ids) ?? actionOf(at);
 }
 
-export function copyAction(id: string, stamp: Stamp, source: string): Action {
-  const lines = `{"index":{"_id":${JSON.stringify(id)}${versioned(stamp)}${oneLine(source)}\n`;
-  return { id, lines, deletes: false };
+/** Stores a document as another index has it. */
+export function copyAction(id: string, stamp: Stamp, stored: string, location?: Location): Action {
+  const source = Buffer.from(stored.replaceAll('\n', ' '));
+  const head = `{"index":${addressOf(id, location)}${versioned(stamp)}`;
+  return { id, head, source, start: 0, end: source.length };
 }

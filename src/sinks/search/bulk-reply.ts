@@ -1,9 +1,15 @@
 import { z } from 'zod';
+import type { Applied, Refusal, WriteReport } from '../../model/batch';
 import { KeelsyncError } from '../../model/errors';
-import type { WriteResult } from '../../model/sink';
 import type { Part } from './bulk-requests';
-import { failureOf, incomplete, isPassing, reasonOf, serverError } from './failures';
-import type { ServerError } from './failures';
+import {
+  failureOf,
+  incomplete,
+  isPassing,
+  reasonOf,
+  serverError,
+  type ServerError,
+} from './failures';
 
 export const BULK_FILTER = ['_id', 'status', 'error'].map((field) => `items.*.${field}`).join();
 
@@ -20,11 +26,6 @@ export const bulkReply = z.compile(z.object({ items: z.array(answer) }));
 type Item = z.output<typeof item>;
 type Answer = z.output<typeof answer>;
 
-const CREATED: WriteResult = { status: 'created' };
-const UPDATED: WriteResult = { status: 'updated' };
-const DELETED: WriteResult = { status: 'deleted' };
-const ABSENT: WriteResult = { status: 'absent' };
-
 /** Among the errors with status 400, those that every document would get. */
 function isIndexFault({ type, reason }: ServerError): boolean {
   if (type === 'index_closed_exception' || type === 'routing_missing_exception') return true;
@@ -32,11 +33,15 @@ function isIndexFault({ type, reason }: ServerError): boolean {
   return /^(pipeline with id \[|no write index is defined|alias \[)/i.test(reason ?? '');
 }
 
-function resultOf({ status, error }: Item, deletes: boolean, alias: string): WriteResult {
+function resultOf(
+  { status, error }: Item,
+  deletes: boolean,
+  alias: string,
+): keyof Applied | Refusal {
   if (error === undefined) {
-    if (status === 201) return CREATED;
-    if (status === 200) return deletes ? DELETED : UPDATED;
-    if (status === 404 && deletes) return ABSENT;
+    if (status === 201) return 'created';
+    if (status === 200) return deletes ? 'deleted' : 'updated';
+    if (status === 404 && deletes) return 'absent';
     return { status: 'retry', reason: `status ${status}` };
   }
   const reason = reasonOf(error);
@@ -66,19 +71,28 @@ function reordered(actions: Part[], answers: Answer[]): Answer[] {
   return actions.map(({ id, deletes }) => byAction.get((deletes ? '-' : '+') + id)?.shift() ?? {});
 }
 
-export function resultsOf(alias: string, actions: Part[], answers: Answer[]): WriteResult[] {
+export function addAnswers(
+  report: WriteReport,
+  alias: string,
+  actions: Part[],
+  answers: Answer[],
+): void {
   if (answers.length !== actions.length) {
     throw incomplete(`the answer to a bulk request for ${alias} does not match its actions`);
   }
   const inOrder = actions.every((action, position) => itemFor(action, answers[position]));
   const matched = inOrder ? answers : reordered(actions, answers);
-  return actions.map((action, position) => {
+  actions.forEach((action, position) => {
     const found = itemFor(action, matched[position]);
-    if (found) return resultOf(found, action.deletes, alias);
-    throw new KeelsyncError('operator', {
-      code: 'INDEX_UNSUITABLE',
-      message: `${alias} stored a document under another id than it was given`,
-      remedy: "Keep the index's ingest pipeline from changing _id.",
-    });
+    if (!found) {
+      throw new KeelsyncError('operator', {
+        code: 'INDEX_UNSUITABLE',
+        message: `${alias} stored a document under another id than it was given`,
+        remedy: "Keep the index's ingest pipeline from changing _id.",
+      });
+    }
+    const result = resultOf(found, action.deletes, alias);
+    if (typeof result === 'string') report.applied[result]++;
+    else report.refused.set(action.position, result);
   });
 }

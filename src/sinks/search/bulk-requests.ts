@@ -1,7 +1,7 @@
+import type { Refusal } from '../../model/batch';
 import { sizeBytes } from '../../settings/shapes';
-import type { SearchSinkConfig } from './config';
-import type { WriteResult } from '../../model/sink';
 import type { Action } from './actions';
+import type { SearchSinkConfig } from './config';
 
 /**
  * `require_alias` does not cover deletes, and a delete with an external version creates a missing
@@ -10,7 +10,9 @@ import type { Action } from './actions';
 export const GUARD = Buffer.from('{"update":{"_id":"keelsync-guard"}}\n{"doc":{}}\n');
 
 /** What is kept of an action until it is answered. */
-export interface Part extends Omit<Action, 'lines'> {
+export interface Part {
+  id: string;
+  deletes: boolean;
   /** Among all the entries. */
   position: number;
   bytes: number;
@@ -31,46 +33,51 @@ export function halvesOf({ body, parts }: BulkRequest): BulkRequest[] {
   ];
 }
 
-/**
- * Packs the actions into requests, and puts the result of each entry that is not to be sent into
- * `results`. No line outlives its encoding: text that waits for the sink is what the collector pays for.
- */
+const LINE_BREAK = 0x0a;
+
+function pack(actions: Action[], parts: Part[]): BulkRequest {
+  const body = Buffer.allocUnsafe(bytesOf(parts));
+  let filled = 0;
+  for (const { head, source, start, end } of actions) {
+    filled += body.write(head, filled);
+    if (source === null) continue;
+    filled += source.copy(body, filled, start, end);
+    body[filled++] = LINE_BREAK;
+  }
+  return { body, parts };
+}
+
+/** Packs the actions into requests within the limits, and adds what is not to be sent to `refused`. */
 export function* requestsOf(
   limits: SearchSinkConfig['bulk'],
-  entries: Iterable<Action | WriteResult>,
-  results: (WriteResult | null)[],
+  entries: Iterable<Action | Refusal>,
+  refused: Map<number, Refusal>,
 ): Generator<BulkRequest> {
   const maxBytes = sizeBytes(limits.maxBytes) - GUARD.length;
   const maxDocumentBytes = sizeBytes(limits.maxDocumentBytes);
-  const lines: string[] = [];
-  const parts: Part[] = [];
-  let total = 0;
-
-  function pack(): BulkRequest {
-    const body = Buffer.allocUnsafe(total);
-    let filled = 0;
-    for (const line of lines.splice(0)) filled += body.write(line, filled);
-    total = 0;
-    return { body, parts: parts.splice(0) };
-  }
+  const [actions, parts] = [[] as Action[], [] as Part[]];
+  let [total, position] = [0, -1];
 
   for (const entry of entries) {
+    position++;
     if ('status' in entry) {
-      results.push(entry);
+      refused.set(position, entry);
       continue;
     }
-    const { id, deletes } = entry;
-    const bytes = Buffer.byteLength(entry.lines);
+    const deletes = entry.source === null;
+    const bytes = Buffer.byteLength(entry.head) + (deletes ? 0 : entry.end - entry.start + 1);
     if (bytes > maxDocumentBytes && !deletes) {
       const reason = `the document has ${bytes} bytes, above sink.bulk.maxDocumentBytes (${limits.maxDocumentBytes})`;
-      results.push({ status: 'rejected', reason });
+      refused.set(position, { status: 'rejected', reason });
       continue;
     }
-    const full = parts.length === limits.maxDocuments || total + bytes > maxBytes;
-    if (full && parts.length > 0) yield pack();
-    parts.push({ id, deletes, bytes, position: results.push(null) - 1 });
-    lines.push(entry.lines);
+    if (parts.length > 0 && (parts.length === limits.maxDocuments || total + bytes > maxBytes)) {
+      yield pack(actions.splice(0), parts.splice(0));
+      total = 0;
+    }
+    parts.push({ id: entry.id, deletes, bytes, position });
+    actions.push(entry);
     total += bytes;
   }
-  if (parts.length > 0) yield pack();
+  if (parts.length > 0) yield pack(actions.splice(0), parts);
 }

@@ -1,8 +1,8 @@
-import type { WriteResult } from '../../model/sink';
+import { emptyReport, type Refusal, type WriteReport } from '../../model/batch';
 import type { Action } from './actions';
-import { BULK_FILTER, bulkReply, resultsOf } from './bulk-reply';
-import { GUARD, halvesOf, requestsOf, type BulkRequest } from './bulk-requests';
-import { bodyOf, pathOf, succeeded, type Cluster } from './cluster';
+import { addAnswers, BULK_FILTER, bulkReply } from './bulk-reply';
+import { type BulkRequest, GUARD, halvesOf, requestsOf } from './bulk-requests';
+import { bodyOf, type Cluster, pathOf, succeeded } from './cluster';
 import { errorOf, failureOf, isPassing, reasonOf } from './failures';
 
 function post(cluster: Cluster, alias: string, bulkBody: Buffer): ReturnType<Cluster['send']> {
@@ -18,39 +18,36 @@ async function sendOne(
   cluster: Cluster,
   alias: string,
   request: BulkRequest,
-): Promise<WriteResult[]> {
+  report: WriteReport,
+): Promise<void> {
   const { body, parts } = request;
+  const refuseAll = (refusal: Refusal): void =>
+    parts.forEach(({ position }) => report.refused.set(position, refusal));
   const guarded = parts.every((part) => part.deletes);
   const reply = await post(cluster, alias, guarded ? Buffer.concat([body, GUARD]) : body);
 
-  if (reply.status === 413) {
-    if (parts.length === 1) {
-      return [{ status: 'rejected', reason: 'the document is larger than the cluster accepts' }];
-    }
-    const results: WriteResult[][] = [];
-    for (const half of halvesOf(request)) results.push(await sendOne(cluster, alias, half));
-    return results.flat();
+  if (reply.status === 413 && parts.length === 1) {
+    refuseAll({ status: 'rejected', reason: 'the document is larger than the cluster accepts' });
+  } else if (reply.status === 413) {
+    for (const half of halvesOf(request)) await sendOne(cluster, alias, half, report);
+  } else if (!succeeded(reply) && isPassing(reply.status, errorOf(reply))) {
+    refuseAll({ status: 'retry', reason: reasonOf(errorOf(reply)) });
+  } else {
+    const { items } = bodyOf(alias, reply, bulkReply);
+    addAnswers(report, alias, parts, guarded ? items.slice(0, -1) : items);
   }
-  if (!succeeded(reply) && isPassing(reply.status, errorOf(reply))) {
-    const reason = reasonOf(errorOf(reply));
-    return parts.map(() => ({ status: 'retry', reason }));
-  }
-  const { items } = bodyOf(alias, reply, bulkReply);
-  return resultsOf(alias, parts, guarded ? items.slice(0, -1) : items);
 }
 
-/** One result for each entry, in order. An entry that is already a result is passed through. */
+/** An entry that is a refusal already is passed through. */
 export async function sendBulk(
   cluster: Cluster,
   alias: string,
-  entries: Iterable<Action | WriteResult>,
-): Promise<WriteResult[]> {
-  const results: (WriteResult | null)[] = [];
-  for (const request of requestsOf(cluster.config.bulk, entries, results)) {
-    const answers = await sendOne(cluster, alias, request);
-    request.parts.forEach(({ position }, nth) => (results[position] = answers[nth] ?? null));
-  }
-  return results as WriteResult[];
+  entries: Iterable<Action | Refusal>,
+): Promise<WriteReport> {
+  const report = emptyReport();
+  for (const request of requestsOf(cluster.config.bulk, entries, report.refused))
+    await sendOne(cluster, alias, request, report);
+  return report;
 }
 
 /** Throws what a write would, unless that is only that the alias is not there yet. */

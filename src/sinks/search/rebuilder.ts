@@ -5,7 +5,7 @@ import type { Target } from '../../model/target';
 import { isOwnClaim } from '../claims';
 import { copyAction } from './actions';
 import { sendBulk } from './bulk';
-import { pathOf, type Cluster } from './cluster';
+import { type Cluster, pathOf } from './cluster';
 import { getDocuments } from './documents';
 import { incomplete } from './failures';
 import { countForeign } from './foreign';
@@ -15,10 +15,10 @@ import {
   configuredName,
   findIndex,
   groupByIndex,
+  type Index,
   numbered,
   privateAlias,
   requireIndex,
-  type Index,
 } from './indexes';
 import { definitionOf, layoutOf } from './mapping';
 import { claimsFor } from './notes';
@@ -124,12 +124,12 @@ export function rebuilderOf(
             ? ({ status: 'rejected', reason: 'the old index keeps no source' } as const)
             : copyAction(id, stamp, source),
         );
-        const results = await sendBulk(cluster, alias, copies);
-        for (const result of results) {
+        const results = (await sendBulk(cluster, alias, copies)).refused;
+        for (const result of results.values()) {
           if (result.status === 'retry') throw incomplete(`a copy failed: ${result.reason}`);
         }
         // The server parses a copy before it compares stamps, so it may refuse one that is not needed.
-        const refused = found.filter((_, at) => results[at]?.status === 'rejected');
+        const refused = found.filter((_, at) => results.get(at)?.status === 'rejected');
         const stamps = new Map(refused.map(({ id, stamp }) => [id, stamp]));
         for await (const present of getDocuments(cluster, alias, refused, 'marks')) {
           for (const { id, stamp } of present)

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { emptyReport } from '../../model/batch';
 import type { AdapterContext } from '../../model/context';
 import { ownsId } from '../../model/ids';
 import type { Sink, StoredDocument } from '../../model/sink';
@@ -100,12 +101,12 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
 
     tombstoneMs: async (target) => tombstoneMsOf(await requireIndex(cluster, nameOf(target))),
 
-    async write(target, writes, { stamp }) {
-      if (writes.length === 0) return [];
+    async write(target, batch, { stamp }) {
+      if (batch.ids.length === 0) return emptyReport();
       const name = nameOf(target);
       const alias = await aliasFor(name, target);
       try {
-        const actions = actionsOf(cluster.context.connectorId, target, writes, stamp);
+        const actions = actionsOf(cluster.context.connectorId, target, batch, stamp);
         return await sendBulk(cluster, alias, actions);
       } catch (error) {
         writeAliases.delete(name);

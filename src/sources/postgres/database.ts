@@ -1,10 +1,13 @@
 import { Socket } from 'node:net';
-import { Client, type ClientBase, type ClientConfig, Pool, type QueryConfig } from 'pg';
+import type { Duplex } from 'node:stream';
+import pLimit from 'p-limit';
+import { Client, type ClientBase, type ClientConfig, type PoolClient, type QueryConfig } from 'pg';
+import type { AdapterContext } from '../../model/context';
 import { classify, sqlState } from './errors';
+import { borrowPool } from './pool';
 import { type Access, beginSql, REPLICATION_SETUP } from './session';
 
-const POOL_SIZE = 4;
-const IDLE_MS = 3000;
+const STATEMENTS_AT_ONCE = 4;
 
 export interface Statement {
   text: string;
@@ -37,12 +40,14 @@ const addressOf = ({ host, port }: ClientConfig): string =>
 /** `direct` reaches the server itself, for when `config` names a pooler. */
 export function openDatabase(
   config: ClientConfig,
-  outer: AbortSignal,
+  context: Pick<AdapterContext, 'signal' | 'connections'>,
   direct?: ClientConfig,
 ): Database {
+  const outer = context.signal;
   const closing = new AbortController();
   const signal = closing.signal;
-  const sockets = new Set<Socket>();
+  /** Those in use by this database, which an abort cuts. */
+  const sockets = new Set<Duplex>();
 
   function stop(reason: unknown): void {
     closing.abort(reason);
@@ -58,15 +63,6 @@ export function openDatabase(
     return socket.once('close', () => sockets.delete(socket));
   }
 
-  // The timeout is set here because the pool would also apply it to waiting for a free client.
-  class PooledClient extends Client {
-    constructor() {
-      super({ ...config, stream, pipeline: true } as ClientConfig);
-      // The query that is running, or the next one, reports a broken connection.
-      this.on('error', () => undefined);
-    }
-  }
-
   const explain = (error: unknown, at = config): unknown =>
     signal.aborted ? signal.reason : classify(error, addressOf(at));
 
@@ -79,8 +75,19 @@ export function openDatabase(
     }
   }
 
-  const pool = new Pool({ Client: PooledClient, max: POOL_SIZE, idleTimeoutMillis: IDLE_MS });
-  pool.on('error', () => undefined);
+  const loan = borrowPool(config, context);
+  const limit = pLimit(STATEMENTS_AT_ONCE);
+
+  /** An abort ends the wait, and leaves the connection to the next borrower. */
+  function connect(): Promise<PoolClient> {
+    return new Promise((resolve, reject) => {
+      signal.addEventListener('abort', reject);
+      loan.value
+        .connect()
+        .then((client) => (signal.aborted ? client.release() : resolve(client)), reject)
+        .finally(() => signal.removeEventListener('abort', reject));
+    });
+  }
 
   function sessionOn(client: ClientBase): Session {
     // The extended protocol takes one statement only, whatever a `where` holds.
@@ -94,18 +101,23 @@ export function openDatabase(
     };
   }
 
-  async function pooled<T>(work: (client: ClientBase) => Promise<T>): Promise<T> {
-    const client = await guarded(() => pool.connect());
-    try {
-      const result = await work(client);
-      client.release();
-      return result;
-    } catch (error) {
-      // A pooler would have to give up its own connection if ours ended inside a transaction.
-      const reusable = sqlState(error) !== '' && (await client.query('ROLLBACK').catch(() => null));
-      client.release(!reusable);
-      throw error;
-    }
+  function pooled<T>(work: (client: ClientBase) => Promise<T>): Promise<T> {
+    return limit(async () => {
+      const client = await guarded(connect);
+      const socket = (client as unknown as Client).connection.stream;
+      sockets.add(socket);
+      let reusable = true;
+      try {
+        return await work(client);
+      } catch (error) {
+        // A pooler would have to give up its own connection if ours ended inside a transaction.
+        reusable = sqlState(error) !== '' && !!(await client.query('ROLLBACK').catch(() => null));
+        throw error;
+      } finally {
+        sockets.delete(socket);
+        client.release(!reusable || socket.destroyed);
+      }
+    });
   }
 
   /** One statement in a transaction of its own, all in one round trip. */
@@ -162,11 +174,8 @@ export function openDatabase(
 
     async close() {
       outer.removeEventListener('abort', onAbort);
-      if (pool.ending) return;
-      // Idle connections say goodbye first, so that the server logs no broken ones.
-      const ended = pool.end();
       stop(new Error('the Postgres source is closed'));
-      await ended;
+      await loan.release();
     },
   };
 }

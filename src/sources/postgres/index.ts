@@ -17,7 +17,7 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
   const { url, replicationUrl, tls } = config;
   const db = openDatabase(
     clientConfig(url, tls, context.baseDir),
-    context.signal,
+    context,
     replicationUrl === undefined
       ? undefined
       : clientConfig(replicationUrl, tls, context.baseDir, 'replicationUrl'),
@@ -75,7 +75,9 @@ export interface ListedTable {
 }
 
 export async function listTables(url: string): Promise<ListedTable[]> {
-  const db = openDatabase(clientConfig(url, undefined, '.'), new AbortController().signal);
+  const db = openDatabase(clientConfig(url, undefined, '.'), {
+    signal: new AbortController().signal,
+  });
   try {
     const tables = await discoverTables(db, ['r', 'p']);
     const described = await describeTables(

@@ -15,7 +15,7 @@ export interface Facts extends Counts {
   measuredAt: Date | null;
   held: number;
   deadLetters: number;
-  /** How the last scan that reached a verdict ended. */
+  /** How the last scan that reached a verdict ended. Null once a stream has replaced the scans. */
   scanOutcome: Outcome | null;
   /** Syncs were started, and each of them was stopped before it ended. */
   onlyCancelled: boolean;
@@ -55,7 +55,7 @@ const FACTS = `
   left join lateral (
     select outcome, error from keelsync.runs
     where connector_id = c.id and kind = 'sync' and outcome not in ('cancelled', 'skipped')
-      and coalesce(details->>'action', 'full') = 'full'
+      and coalesce(details->>'action', 'full') = 'full' and k.connector_id is null
     order by started_at desc limit 1) scan on true
   cross join lateral (
     select coalesce(sum(deleted), 0)::bigint as deleted from keelsync.activity

@@ -1,17 +1,16 @@
-import { judge, type Inference } from './rail';
 import type { Target } from '../../model/target';
 import { countUnheldGone } from '../../state/differences';
 import { countHeld, holdGone, insertHold } from '../../state/holds';
 import { addDetails, beginStep } from '../../state/runs';
 import type { StagedSet } from '../../state/staging';
 import { listTargets, updateTarget } from '../../state/targets';
-import { forgetBaseline } from './baseline';
-import { asDeletion } from '../refresh/commit';
-import { requireSameSource } from '../job/same-source';
 import { keyOf, once, type RunJob } from '../job/job';
-import { refresherFor } from '../refresh/refresh';
 import { stagedPager } from '../job/staged';
+import { asDeletion } from '../refresh/counters';
+import { refresherFor } from '../refresh/refresh';
 import { sweep } from '../refresh/sweep';
+import { forgetBaseline } from './baseline';
+import { type Inference, judge } from './rail';
 
 /** A target's staged ids, of which the source has confirmed some as gone. */
 export interface Confirmed {
@@ -73,7 +72,7 @@ export async function deleteBehindRail(
   diffs: Confirmed[],
   dryRun = false,
 ): Promise<void> {
-  await requireSameSource(job);
+  await job.books.writes.requireSameSource(job);
   const { held, passed } = await applyRail(job, diffs, dryRun);
   if (dryRun) return;
   await beginStep(job.store, job.runId, 'deleting', passed);

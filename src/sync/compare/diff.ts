@@ -7,7 +7,7 @@ import { markGone, requireWhole, type StagedSet } from '../../state/staging';
 import { listTargets } from '../../state/targets';
 import { keyOf, once, type RunJob } from '../job/job';
 import { setOf, stagedPager } from '../job/staged';
-import { asDeletion } from '../refresh/commit';
+import { asDeletion } from '../refresh/counters';
 import { readStatuses } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
 import { sweep } from '../refresh/sweep';

@@ -4,13 +4,8 @@ import { hashOf } from '../../model/digest';
 import type { Drift } from '../../model/run';
 import type { StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
-import { lookUp } from '../../state/ledger';
-import { type Job, keyOf } from '../job/job';
-import { type Item, mapAnswers } from '../refresh/reading';
-import { awaitStream } from '../stream/catch-up';
-
-/** A difference that stands through this many looks, with a catch-up between each, is drift. */
-const LOOKS = 3;
+import type { Job } from '../job/job';
+import type { Item } from '../refresh/reading';
 
 export interface Difference {
   item: Item;
@@ -20,7 +15,7 @@ export interface Difference {
 }
 
 /** What the sink should hold: nothing, a document, or whatever it has, since nobody can tell. */
-type Expected =
+export type Expected =
   | null
   | 'unknown'
   | {
@@ -29,32 +24,6 @@ type Expected =
       json?: string;
       matches?: (storedJson: string) => boolean;
     };
-
-async function expectedOf(job: Job, target: Target, items: Item[]): Promise<Expected[]> {
-  if (job.connector.mode === 'scan') {
-    const rows = await lookUp(
-      job.store,
-      keyOf(job, target),
-      items.map(({ id }) => id),
-    );
-    // A dirty row is known to be unsettled, and the next scan mends it.
-    return items.map(({ id }) => {
-      const row = rows.get(id);
-      return row?.dirty ? 'unknown' : (row ?? null);
-    });
-  }
-  const steps = await job.pipeline.stepsFor(target);
-  return mapAnswers(job, target, items, async (answer): Promise<Expected> => {
-    if (answer.status === 'gone') return null;
-    if (answer.status !== 'found' || answer.content.type !== 'record') return 'unknown';
-    const { json, marks } = answer.content;
-    const hashes = { hash: marks?.hash ?? null, bodyHash: hashOf(json) };
-    if (!steps) return { ...hashes, json };
-    const projection = await steps.project(answer.content, answer.key);
-    if (projection.status === 'failed') return 'unknown';
-    return { ...hashes, matches: (storedJson) => steps.matches(projection.draft, storedJson) };
-  });
-}
 
 function sameBody(expected: Exclude<Expected, null | 'unknown'>, json: string): boolean {
   if (expected.matches) return expected.matches(json);
@@ -85,7 +54,7 @@ async function look(
   items: Item[],
   bodies: boolean,
 ): Promise<Difference[]> {
-  const expected = await expectedOf(job, target, items);
+  const expected = await job.books.reference.expected(job, target, items);
   const fetched = await job.sink.fetch(
     target,
     items.map(({ id }) => id),
@@ -108,16 +77,16 @@ async function look(
  * Which of some suspects have drifted. An item that changes on either side while it is watched is
  * in flight: the stream refreshes it anyway, so it is left out.
  */
-export async function findDrifted(
+export async function confirmDrift(
   job: Job,
   target: Target,
   suspects: Item[],
   bodies: boolean,
 ): Promise<Difference[]> {
   let differences = await look(job, target, suspects, bodies);
-  if (job.connector.mode === 'scan') return differences;
-  for (let looks = 1; looks < LOOKS && differences.length > 0; looks++) {
-    await awaitStream(job);
+  const { reference } = job.books;
+  for (let looks = 1; looks < reference.looks && differences.length > 0; looks++) {
+    await reference.awaitCurrent(job);
     const before = new Map(differences.map(({ item, sighting }) => [item.id, sighting]));
     const again = await look(
       job,

@@ -5,9 +5,7 @@ import { addDetails, beginStep } from '../../state/runs';
 import { sealSet, stagedDigests } from '../../state/staging';
 import { updateTarget } from '../../state/targets';
 import { fenced, once, type RunJob } from '../job/job';
-import { requireSameSource } from '../job/same-source';
 import { setOf } from '../job/staged';
-import { adoptDocuments } from '../scan/adopt';
 import { type Surveyed, surveyedTargets, workableTargets } from '../survey/surveyed';
 import { type Confirmed, deleteBehindRail } from './deletions';
 import { confirmAbsences } from './diff';
@@ -48,7 +46,7 @@ function digestsOf(job: RunJob, target: Target): (() => Promise<Digest[]>) | nul
 
 export async function compareDigests(job: RunJob, options: ReconcileOptions): Promise<void> {
   await beginStep(job.store, job.runId, 'comparing digests', null);
-  await requireSameSource(job);
+  await job.books.writes.requireSameSource(job);
   for (const { target } of await targetsToReconcile(job, options)) {
     await narrow(job, target, digestsOf(job, target), { hashes: false });
   }
@@ -94,9 +92,7 @@ export async function deleteOrphans(job: RunJob, options: ReconcileOptions): Pro
   await addDetails(job.store, job.runId, details);
   await deleteBehindRail(job, diffs, dryRun);
   if (!byAgent) return;
-  // A scan deletes only what its ledger knows, and an item may go before the first one lists it.
-  if (job.connector.mode === 'scan')
-    for (const { target } of targets) await adoptDocuments(job, target);
+  for (const { target } of targets) await job.books.reference.afterReconcile(job, target);
   await fenced(job, async (tx) => {
     for (const { state } of targets) {
       await updateTarget(tx, job.connector.id, state, { needsReconcile: false });

@@ -1,15 +1,15 @@
 import type { Drift } from '../../model/run';
-import { addDetails, beginStep, findRun, saveDrift, type RunRow } from '../../state/runs';
+import { addDetails, beginStep, findRun, type RunRow, saveDrift } from '../../state/runs';
 import { markGone } from '../../state/staging';
 import { updateTarget } from '../../state/targets';
-import { bySink } from '../refresh/commit';
-import { deleteBehindRail, type Confirmed } from './deletions';
 import { fenced, type RunJob } from '../job/job';
+import { setOf, stagedPager } from '../job/staged';
+import { bySink } from '../refresh/counters';
 import { unsizedBatch } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
-import { documentsIn } from './sink-listing';
-import { setOf, stagedPager } from '../job/staged';
 import { sweep } from '../refresh/sweep';
+import { type Confirmed, deleteBehindRail } from './deletions';
+import { documentsIn } from './sink-listing';
 import { targetsToVerify, type VerifyOptions } from './verify';
 
 /** What a repair leaves: orphans that were not deleted, and documents that the sink refused. */
@@ -37,7 +37,7 @@ export async function repair(job: RunJob, options: VerifyOptions): Promise<void>
       page: stagedPager(job, target, set, { limit: unsizedBatch(job) }),
       async work(rows) {
         const refreshed = await refresher.refresh(rows, { keepGone: true });
-        const gone = refreshed.settled.flatMap(({ status, item }) =>
+        const gone = refreshed.outcomes.flatMap(({ status, item }) =>
           status === 'gone' ? item.id : [],
         );
         return { refreshed, also: (tx) => markGone(tx, set.id, gone) };

@@ -4,7 +4,6 @@ import type { ListedItem } from '../../model/source';
 import type { Target } from '../../model/target';
 import { advanceStep } from '../../state/runs';
 import { sealSet, stage, type Staged, type StagedSet } from '../../state/staging';
-import { requireSameSource } from '../job/same-source';
 import { checkpoint, fenced, type RunJob } from '../job/job';
 import { setOf, stagedRef } from '../job/staged';
 
@@ -50,7 +49,7 @@ export async function listSource(
 ): Promise<StagedSet> {
   const set = await setOf(job, 'seen', target);
   if (set.sealed) return set;
-  await requireSameSource(job);
+  await job.books.writes.requireSameSource(job);
   const saved = checkpoint<Progress>(job, job.runId, `list:${target.name}`);
   const earlier = await saved.load();
   let progress: Progress = earlier?.cursor === undefined ? {} : earlier;
@@ -86,7 +85,7 @@ export async function listSource(
   }
   job.signal.throwIfAborted();
   if (progress.gap) throw new KeelsyncError('operator', incomplete(target, progress.gap));
-  await requireSameSource(job);
+  await job.books.writes.requireSameSource(job);
   await fenced(job, (tx) => sealSet(tx, set.id));
   return setOf(job, 'seen', target);
 }

@@ -1,19 +1,15 @@
-import type { Digest } from '../../model/digest';
 import type { Drift, DriftSamples } from '../../model/run';
 import type { Target } from '../../model/target';
 import { stageMismatches } from '../../state/differences';
-import { ledgerDigests } from '../../state/ledger';
 import { addDetails, advanceStep, beginStep, saveDrift, saveSamples } from '../../state/runs';
-import { requireWhole, sealSet, stage, type StagedSet, stageLedger } from '../../state/staging';
+import { requireWhole, sealSet, stage, type StagedSet } from '../../state/staging';
 import { listTargets } from '../../state/targets';
-import { checkpoint, fenced, keyOf, once, type RunJob } from '../job/job';
+import { checkpoint, fenced, once, type RunJob } from '../job/job';
 import { inOrder, pagesAfter, together } from '../job/overlap';
 import { setOf, stagedPager } from '../job/staged';
-import { awaitStream } from '../stream/catch-up';
 import { surveyedTargets, workableTargets } from '../survey/surveyed';
-import { findDrifted } from './drift';
+import { confirmDrift } from './drift';
 import { listSink, narrow, searchOf } from './sink-listing';
-import { listSource } from './source-listing';
 
 const SAMPLES = 10;
 const KINDS = ['missing', 'stale', 'orphaned'] as const;
@@ -50,23 +46,11 @@ export async function targetsToVerify(
   return all.filter(({ state }) => state.needsVerify || !options.byAgent);
 }
 
-function expectedDigests(job: RunJob, target: Target): (() => Promise<Digest[]>) | null {
-  if (job.connector.mode === 'scan') return () => ledgerDigests(job.store, keyOf(job, target));
-  const digests = job.source.digests?.bind(job.source);
-  return digests ? () => digests(target, { hashes: true }) : null;
-}
-
 async function listExpected(job: RunJob, target: Target, bodies: boolean): Promise<StagedSet> {
   const { ranges } = await searchOf(job, target);
-  if (job.connector.mode === 'stream' && ranges?.length !== 0) {
-    return listSource(job, target, { detail: bodies ? 'none' : 'hash', ranges });
-  }
-  const set = await setOf(job, 'seen', target);
-  await fenced(job, async (tx) => {
-    if (!set.sealed && ranges?.length !== 0)
-      await stageLedger(tx, set.id, keyOf(job, target), ranges);
-    await sealSet(tx, set.id);
-  });
+  const { id } = await setOf(job, 'seen', target);
+  if (ranges?.length === 0) await fenced(job, (tx) => sealSet(tx, id));
+  else await job.books.reference.list(job, target, ranges, !bodies);
   return setOf(job, 'seen', target);
 }
 
@@ -74,7 +58,9 @@ async function listExpected(job: RunJob, target: Target, bodies: boolean): Promi
 export async function findDrift(job: RunJob, target: Target, deep: boolean): Promise<Tally> {
   // A keyspace keeps no marks, so its values are all there is to compare.
   const bodies = deep || !job.sink.digests;
-  await narrow(job, target, bodies ? null : expectedDigests(job, target), { hashes: true });
+  await narrow(job, target, bodies ? null : job.books.reference.digests(job, target), {
+    hashes: true,
+  });
   const [expected, stored] = await together(job, [
     listExpected(job, target, bodies),
     listSink(job, target, { hashes: !bodies }),
@@ -99,7 +85,7 @@ export async function findDrift(job: RunJob, target: Target, deep: boolean): Pro
     job,
     pagesAfter(tally.after, stagedPager(job, target, suspects)),
     3,
-    ({ rows }) => findDrifted(job, target, rows, bodies),
+    ({ rows }) => confirmDrift(job, target, rows, bodies),
     (differences, { rows, last }) =>
       fenced(job, async (tx) => {
         for (const { item, kind } of differences) {
@@ -118,11 +104,11 @@ export async function findDrift(job: RunJob, target: Target, deep: boolean): Pro
   return tally;
 }
 
-/** Compares the sink with the source, or in scan mode with the ledger, and changes neither. */
+/** Compares the sink with the source, or a scan's with its ledger, and changes neither. */
 export async function verify(job: RunJob, options: VerifyOptions): Promise<void> {
   await beginStep(job.store, job.runId, 'verifying', null);
-  // Whatever the stream has yet to write would widen the search.
-  if (job.connector.mode === 'stream') await awaitStream(job);
+  // Whatever a stream has yet to write would widen the search.
+  await job.books.reference.awaitCurrent(job);
   const targets = (await targetsToVerify(job, options)).map(({ target }) => target);
   const { drift, samples } = noTally();
   const details = { keysListed: 0, documentsScanned: 0 };

@@ -5,6 +5,7 @@ import type { WorkflowName } from '../../model/workflow-inputs';
 import type { Connector } from '../../state/connectors';
 import type { Db } from '../../state/store';
 import { listTargets } from '../../state/targets';
+import { bookkeepingOf } from '../bookkeeping';
 import { chosenHolds, noHoldRefusal, unknownTargetRefusal } from './commands';
 
 /** The parts of a workflow's input that decide whether it may run. */
@@ -21,8 +22,12 @@ export function writesToSink(workflow: WorkflowName, request: Request): boolean 
   return workflow !== 'discoverSchema' && workflow !== 'catchUp' && request.dryRun !== true;
 }
 
-function misfit(connector: Connector, workflow: WorkflowName, request: Request): Problem | null {
-  const { name, mode, config } = connector;
+function inapplicable(
+  connector: Connector,
+  workflow: WorkflowName,
+  request: Request,
+): Problem | null {
+  const { name, config } = connector;
   const ownership = ownershipOf(config);
   const refusal = (message: string, remedy: string): Problem => ({
     code: 'NOT_APPLICABLE',
@@ -33,15 +38,8 @@ function misfit(connector: Connector, workflow: WorkflowName, request: Request):
     ownership === 'exclusive'
       ? `keelsync rebootstrap ${name} clears this exclusive keyspace, target by target, and fills it again.`
       : 'A shared keyspace is never cleared; set sink.ownership: exclusive to allow rebootstrap.';
-  if (mode === 'stream' && (workflow === 'syncConnector' || workflow === 'detectDeletions')) {
-    return refusal(
-      'it streams, so it has no scan to start',
-      `Use keelsync wait ${name} to see it catch up, or keelsync verify ${name} to compare it.`,
-    );
-  }
-  if (mode === 'scan' && (workflow === 'bootstrap' || workflow === 'catchUp')) {
-    return refusal('it scans, so it has no stream', `Use keelsync sync ${name}.`);
-  }
+  const byMode = bookkeepingOf(connector).control.refusal(name, workflow);
+  if (byMode) return refusal(byMode.message, byMode.remedy);
   if (ownership && workflow === 'reconcile' && request.trigger !== 'agent') {
     return refusal(
       'a Redis keyspace is not reconciled: it is rebuilt by clearing it and bootstrapping',
@@ -52,10 +50,7 @@ function misfit(connector: Connector, workflow: WorkflowName, request: Request):
     return refusal('a Redis keyspace has no alias to swap', refill);
   }
   if (workflow === 'discoverSchema' && !isDatabase(config)) {
-    return refusal(
-      'its source is not a database',
-      'Only Postgres and Neo4j have a schema to discover.',
-    );
+    return refusal('its source is not a database', 'Only a database has a schema to discover.');
   }
   return null;
 }
@@ -67,11 +62,12 @@ export async function refusalOf(
   workflow: WorkflowName,
   request: Request,
 ): Promise<Problem | null> {
-  const unfit = misfit(connector, workflow, request);
+  const unfit = inapplicable(connector, workflow, request);
   if (unfit) return unfit;
   // A stream that stands still cannot tell drift from changes that wait in the log.
   const needsRunning =
-    writesToSink(workflow, request) || (workflow === 'verify' && connector.mode === 'stream');
+    writesToSink(workflow, request) ||
+    (workflow === 'verify' && bookkeepingOf(connector).control.keepsCursor);
   if (connector.retire || (needsRunning && !mayWrite(connector))) return haltedRefusal(connector);
   if (
     workflow === 'approveHold' &&

@@ -1,9 +1,9 @@
 import { ownershipOf } from '../../config/traits';
 import { reported } from '../../logging/secrets';
 import type { Problem } from '../../model/errors';
-import { type Command, type Intent, mayWrite, type Phase, transition } from '../../model/lifecycle';
+import { type Command, type Intent, mayWrite, transition } from '../../model/lifecycle';
 import { findCommand, insertCommand } from '../../state/commands';
-import { type Connector, getConnector, updateConnector } from '../../state/connectors';
+import { type Connector, getConnector, hasFailed, updateConnector } from '../../state/connectors';
 import { type Hold, listHolds, rejectHolds } from '../../state/holds';
 import { revokeLeases } from '../../state/leases';
 import { listOpenRuns } from '../../state/runs';
@@ -52,11 +52,6 @@ const APPROVAL_RUNNING: Problem = {
   remedy: 'To stop it, pause the connector. Then reject what is left, and resume.',
 };
 
-function phaseAfter(intent: Intent): Phase {
-  if (intent.drainPending || intent.retire) return 'draining';
-  return intent.desired === 'paused' ? 'pausing' : 'starting';
-}
-
 /** Carries out what a command asks of holds and targets, or refuses it. */
 async function act(
   tx: Db,
@@ -89,7 +84,7 @@ function interrupts(connector: Connector, intent: Intent, command: Command): boo
       (field) => connector[field] !== intent[field],
     ) ||
     command.name === 'rebootstrap' ||
-    (command.name === 'resume' && connector.phase === 'failed')
+    (command.name === 'resume' && hasFailed(connector))
   );
 }
 
@@ -130,8 +125,8 @@ export function recordCommand(
     await updateConnector(tx, connector.id, {
       ...next.intent,
       wanted: connector.wanted + 1,
-      phase: phaseAfter(next.intent),
-      syncDue: connector.syncDue || (connector.mode === 'scan' && mayWrite(next.intent)),
+
+      syncDue: connector.syncDue || mayWrite(next.intent),
       cursorLosses: 0,
       problem: next.intent.stalled ? connector.problem : null,
     });

@@ -4,9 +4,8 @@ import { pageDeadLetterRefs } from '../../state/dead-letters';
 import { markApproved, pageHeld } from '../../state/holds';
 import { beginStep } from '../../state/runs';
 import { fenced, once, type RunJob } from '../job/job';
-import { requireSameSource } from '../job/same-source';
 import { itemOf } from '../job/staged';
-import { asDeletion, bySink, type Counter } from '../refresh/commit';
+import { asDeletion, bySink, type Counter } from '../refresh/counters';
 import { unsizedBatch } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
 import { sweep } from '../refresh/sweep';
@@ -21,7 +20,7 @@ async function refreshAll(
   counter: Counter,
   keepGone: boolean,
 ): Promise<void> {
-  await requireSameSource(job);
+  await job.books.writes.requireSameSource(job);
   const targets: Target[] = (await surveyedTargets(job)).map(({ target }) => target);
   for (const target of targets) {
     const refresher = refresherFor(job, target);

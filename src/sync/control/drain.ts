@@ -1,18 +1,7 @@
 import type { ChangeStream } from '../../model/change-stream';
-import { getConnector, updateConnector, type Connector } from '../../state/connectors';
-import { deleteCursor } from '../../state/cursors';
-import { revokeLeases } from '../../state/leases';
-import type { Db, Store } from '../../state/store';
-
-/** Ends a generation. The next survey finds every target behind, and plans its repair. */
-export async function startGeneration(tx: Db, connector: Connector): Promise<void> {
-  await revokeLeases(tx, connector.id);
-  await deleteCursor(tx, connector.id);
-  await updateConnector(tx, connector.id, {
-    generation: connector.generation + 1,
-    bootstrapped: false,
-  });
-}
+import { getConnector, updateConnector } from '../../state/connectors';
+import type { Store } from '../../state/store';
+import { startGeneration } from '../job/generation';
 
 /**
  * Carries out a latched drain. `changes` is null for a source that cannot have a cursor. The cursor
@@ -32,7 +21,6 @@ export async function drain(
     await updateConnector(tx, connector.id, {
       drainPending: false,
       problem: null,
-      phase: connector.desired === 'running' ? 'starting' : connector.desired,
     });
   });
 }

@@ -1,13 +1,13 @@
+import { startBatch } from '../../model/batch';
 import { KeelsyncError, messageOf } from '../../model/errors';
-import type { Write } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { deleteConnector } from '../../state/connectors';
 import { listTargets } from '../../state/targets';
 import { clearTarget, isOurs } from '../compare/clear';
-import { mayHaveCursor } from '../survey/cursor';
 import { fencedConnector, type Job } from '../job/job';
 import { permitsFor } from '../job/permits';
 import { finishRebuild } from '../rebuild/rebuild';
+import { mayHaveCursor } from '../stream/cursor';
 
 async function purge(job: Job, target: Target): Promise<void> {
   if (job.sink.ownership) {
@@ -20,9 +20,10 @@ async function purge(job: Job, target: Target): Promise<void> {
     slice: { index: 0, of: 1 },
     hashes: false,
   })) {
-    const writes = ids.map(({ id, location }): Write => ({ op: 'delete', id, location }));
-    const results = await job.sink.write(target, writes, await permits.take());
-    const kept = results.find(({ status }) => status !== 'deleted' && status !== 'absent');
+    const builder = startBatch();
+    for (const { id, location } of ids) builder.remove(id, location);
+    const { refused } = await job.sink.write(target, builder.build(), await permits.take());
+    const [kept] = refused.values();
     if (!kept) continue;
     throw new KeelsyncError('transient', {
       code: 'SINK_BUSY',

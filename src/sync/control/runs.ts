@@ -1,9 +1,9 @@
 import { ownershipOf } from '../../config/traits';
 import { KeelsyncError, type Problem } from '../../model/errors';
-import { mayWrite, type Phase } from '../../model/lifecycle';
+import { mayWrite } from '../../model/lifecycle';
 import type { Outcome, RunDetails, RunKind, RunResult } from '../../model/run';
 import type { RunWorkflowName } from '../../model/workflow-inputs';
-import { getConnector, updateConnector, type Connector } from '../../state/connectors';
+import { type Connector, getConnector, hasFailed, updateConnector } from '../../state/connectors';
 import { listHolds } from '../../state/holds';
 import {
   closeRun,
@@ -11,13 +11,14 @@ import {
   insertRun,
   listOpenRuns,
   resultOf,
-  setHeld,
   type RunRow,
+  setHeld,
 } from '../../state/runs';
 import type { Db, Store } from '../../state/store';
 import { listTargets } from '../../state/targets';
-import { refusalOf, type Request } from './admission';
+import { bookkeepingOf } from '../bookkeeping';
 import { superseded } from '../job/lease';
+import { refusalOf, type Request } from './admission';
 
 export interface RunRequest extends Request {
   connector: string;
@@ -44,12 +45,6 @@ function describe(connector: Connector, request: RunRequest): [RunKind, RunDetai
   }
 }
 
-/** What a scanning connector is doing shows in its open runs. */
-function phaseDuring({ mode }: Connector, kind: RunKind): Phase {
-  if (mode === 'scan') return 'idle';
-  return kind === 'bootstrap' ? 'bootstrapping' : 'reconciling';
-}
-
 /** The agent's own reconcile and bootstrap come before anything that an operator starts. */
 async function agentComesFirst(
   tx: Db,
@@ -58,13 +53,11 @@ async function agentComesFirst(
 ): Promise<boolean> {
   if (request.trigger === 'agent' || !mayWrite(connector)) return false;
   const states = (await listTargets(tx, connector.id)).filter((state) => !state.retired);
-  const unsettled = connector.settled < connector.wanted;
-  const pending =
-    connector.mode === 'scan'
-      ? unsettled
-      : unsettled || !connector.bootstrapped || states.some((state) => state.needsBootstrap);
-  if (!pending || connector.phase !== 'failed') return pending;
-  if (connector.mode === 'scan' || connector.bootstrapped || !connector.problem) return false;
+  const { control } = bookkeepingOf(connector);
+  const pending = connector.settled < connector.wanted || control.owesBootstrap(connector, states);
+  if (!pending || !hasFailed(connector)) return pending;
+  // An agent that has failed lets others go first, unless nothing was ever bootstrapped.
+  if (!control.owesBootstrap(connector, []) || !connector.problem) return false;
   throw new KeelsyncError('operator', connector.problem);
 }
 
@@ -107,7 +100,6 @@ export function tryBeginRun(
     if (skipped) await closeRun(tx, { id, connector_id: connector.id }, 'skipped', null);
     else if (request.trigger === 'agent') {
       await updateConnector(tx, connector.id, {
-        phase: phaseDuring(connector, kind),
         problem: null,
       });
     }

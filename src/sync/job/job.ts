@@ -8,6 +8,7 @@ import { type Connector, getConnector } from '../../state/connectors';
 import { fence, type Fenced, type Lease } from '../../state/leases';
 import type { TargetKey } from '../../state/ledger';
 import type { Db, Store } from '../../state/store';
+import type { Bookkeeping } from '../bookkeeping/contract';
 import type { Adapters } from './adapters';
 
 /** One leased unit of a connector's work, with all that it needs. */
@@ -15,6 +16,7 @@ export interface Job extends Adapters {
   store: Store;
   /** As it was when the lease was taken. */
   connector: Connector;
+  books: Bookkeeping;
   lease: Lease;
   runId: string | null;
   /** Set while `sink` is the new index of a rebuild. */
@@ -102,4 +104,12 @@ export async function until(
 
 export async function pause(job: Pick<Job, 'signal'>, ms: number): Promise<void> {
   await sleep(ms, undefined, { signal: job.signal }).catch(() => job.signal.throwIfAborted());
+}
+
+export function sourceChanged(): KeelsyncError {
+  return new KeelsyncError('operator', {
+    code: 'SOURCE_CHANGED',
+    message: 'another database or account answers than when the work began',
+    remedy: "Nothing was deleted. Check the source's address and credentials, then run it again.",
+  });
 }

@@ -1,14 +1,14 @@
 import { KeelsyncError, SUPERSEDED } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';
-import { getConnector, type Connector } from '../../state/connectors';
-import { insertLease, releaseLease, renewLease, type Lease } from '../../state/leases';
+import { type Connector, getConnector } from '../../state/connectors';
+import { insertLease, type Lease, releaseLease, renewLease } from '../../state/leases';
 import { findRun } from '../../state/runs';
 import type { Db, Store } from '../../state/store';
 import { leaseLost } from './job';
 
 const RENEW_MS = 1000;
 
-export interface Claim {
+export interface LeaseRequest {
   connector: string;
   /** Taking a unit revokes the lease of its last holder. */
   unit: string;
@@ -34,11 +34,15 @@ export function superseded(cause: string): KeelsyncError {
   });
 }
 
-async function objection(tx: Db, connector: Connector, claim: Claim): Promise<string | null> {
-  if (claim.writes && !mayWrite(connector)) return haltedRefusal(connector).message;
-  if ((claim.wanted ?? connector.wanted) !== connector.wanted) return 'a newer request came';
-  if (claim.runId === undefined) return null;
-  const run = await findRun(tx, claim.runId);
+async function objection(
+  tx: Db,
+  connector: Connector,
+  request: LeaseRequest,
+): Promise<string | null> {
+  if (request.writes && !mayWrite(connector)) return haltedRefusal(connector).message;
+  if ((request.wanted ?? connector.wanted) !== connector.wanted) return 'a newer request came';
+  if (request.runId === undefined) return null;
+  const run = await findRun(tx, request.runId);
   if (!run || run.ended_at) return 'its run has ended';
   if (run.revision !== connector.revision) return 'the config has changed';
   return run.generation === connector.generation ? null : 'the connector has started anew';
@@ -46,15 +50,15 @@ async function objection(tx: Db, connector: Connector, claim: Claim): Promise<st
 
 export async function withLease<T>(
   store: Store,
-  claim: Claim,
+  request: LeaseRequest,
   outer: AbortSignal,
   work: (held: Held) => Promise<T>,
 ): Promise<T> {
   const { connector, lease } = await store.transaction(async (tx) => {
-    const connector = await getConnector(tx, claim.connector, { lock: true });
-    const cause = await objection(tx, connector, claim);
+    const connector = await getConnector(tx, request.connector, { lock: true });
+    const cause = await objection(tx, connector, request);
     if (cause) throw superseded(cause);
-    const { unit, writes, runId = null } = claim;
+    const { unit, writes, runId = null } = request;
     const lease = await insertLease(tx, { connectorId: connector.id, unit, runId, writes });
     return { connector, lease };
   });

@@ -1,7 +1,7 @@
 import type { Fence, Sink, Stamp } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { takeStamp } from '../../state/leases';
-import { leaseLost, type Job } from './job';
+import { type Job, leaseLost } from './job';
 
 /** Leave to write what a read that starts afterwards returns. */
 export interface Permit extends Fence {
@@ -13,7 +13,7 @@ export interface Permit extends Fence {
 export interface Permits {
   take(floor?: Stamp): Promise<Permit>;
   /** After a refused or failed write, which may yet land: the next permit outranks this one. */
-  retire(permit: Permit): void;
+  discard(permit: Permit): void;
 }
 
 /**
@@ -39,8 +39,15 @@ export function permitsFor(job: Job, target: Target): Permits {
       });
       return { stamp, epoch: current.epoch, takenAt, mirror };
     },
-    retire(permit) {
+    discard(permit) {
       if (claim?.epoch === permit.epoch) claim = null;
     },
   };
+}
+
+/** No write is late within this time of its stamp. */
+const SURELY_IN_TIME_MS = 500;
+
+export function isFresh(permit: Permit): boolean {
+  return Date.now() - permit.takenAt < SURELY_IN_TIME_MS;
 }

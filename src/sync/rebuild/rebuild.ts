@@ -64,8 +64,7 @@ export async function startRebuild(job: RunJob, target: string | undefined): Pro
   );
   await fenced(job, async (tx) => {
     await setMirror(tx, job.connector.id, { plan, targets });
-    // Scans go on while the new index is filled, as a stream does.
-    if (job.connector.mode === 'scan') await changeLock(tx, job.runId, 'rebuild');
+    await changeLock(tx, job.runId, job.books.filler.lock);
   });
 }
 

@@ -1,79 +1,71 @@
+import { emptyReport, type WriteBatch, type WriteReport } from '../../model/batch';
 import { hasCode, messageOf } from '../../model/errors';
-import type { Write, WriteResult } from '../../model/sink';
+import type { Sink } from '../../model/sink';
 import type { Target } from '../../model/target';
-import { markDirty } from '../../state/ledger';
-import { enqueue } from '../../state/queue';
 import { wasRebuiltWithin } from '../../state/rebuilds';
-import { fenced, type Job, keyOf } from '../job/job';
-import type { Permit } from '../job/permits';
+import { type Job, keyOf } from '../job/job';
+import { isFresh, type Permit } from '../job/permits';
 import type { Item } from './reading';
 
-/** A write is never late within this time, so the sink is not asked about its tombstones. */
-const SURELY_IN_TIME_MS = 500;
-
-export type Delivery = WriteResult & {
-  /** Why the new index of a rebuild refused the document. */
-  mirrorRefusal?: string;
-};
-
-async function mirror(
-  target: Target,
-  writes: Write[],
-  permit: Permit,
-  results: WriteResult[],
-): Promise<Delivery[]> {
-  if (!permit.mirror) return results;
-  const copies = writes.map((write) => ({ ...write, location: undefined }));
-  try {
-    const mirrored = await permit.mirror.write(target, copies, permit);
-    return results.map((result, at) => {
-      const copy = mirrored[at];
-      // A new index holds no stamps but ours, so a conflict there means that a later read won.
-      if (copy?.status === 'retry') return copy;
-      return copy?.status === 'rejected' ? { ...result, mirrorRefusal: copy.reason } : result;
-    });
-  } catch (error) {
-    if (!hasCode(error, 'SINK_MISSING')) throw error;
-    // The rebuild was cancelled, which the next permit will know.
-    return results.map(() => ({ status: 'retry', reason: messageOf(error) }));
-  }
+export interface Delivery extends WriteReport {
+  /** By their place in the batch: why the new index of a rebuild refused documents. */
+  mirrorRefusals?: Map<number, string>;
 }
 
-/** Sends writes to the sink. In scan mode their ledger rows are dirty first. */
+/** The report on a batch of which nothing is known to be written. */
+export function allRetried({ ids }: WriteBatch, reason: string): WriteReport {
+  return {
+    ...emptyReport(),
+    refused: new Map(ids.map((_, at) => [at, { status: 'retry', reason }])),
+  };
+}
+
+async function mirror(
+  sink: Sink,
+  target: Target,
+  batch: WriteBatch,
+  permit: Permit,
+  report: WriteReport,
+): Promise<Delivery> {
+  const copied = await sink
+    .write(target, { ...batch, locations: [] }, permit)
+    .catch((error: unknown) => {
+      if (!hasCode(error, 'SINK_MISSING')) throw error;
+      // The rebuild was cancelled, which the next permit will know.
+      return allRetried(batch, messageOf(error));
+    });
+  const mirrorRefusals = new Map<number, string>();
+  // A new index holds no stamps but ours, so a conflict there means that a later read won.
+  for (const [at, refusal] of copied.refused) {
+    if (refusal.status === 'retry') report.refused.set(at, refusal);
+    if (refusal.status === 'rejected') mirrorRefusals.set(at, refusal.reason);
+  }
+  return { ...report, mirrorRefusals };
+}
+
+/** Sends the writes for these items to the sink, and to the new index of a rebuild. */
 export async function deliver(
   job: Job,
   target: Target,
-  batch: { items: Item[]; writes: Write[] },
+  items: Item[],
+  batch: WriteBatch,
   permit: Permit,
-): Promise<Delivery[]> {
-  if (batch.writes.length === 0) return [];
-  if (job.connector.mode === 'scan') {
-    await fenced(job, (tx) => markDirty(tx, keyOf(job, target), batch.items, permit.stamp));
-  } else if (Date.now() - permit.takenAt >= SURELY_IN_TIME_MS) {
-    // A worker that was frozen during the read has not yet heard that its lease is lost.
-    await fenced(job, () => Promise.resolve());
-  }
+): Promise<Delivery> {
+  if (items.length === 0) return emptyReport();
+  await job.books.writes.beforeWrite(job, target, items, permit);
   job.signal.throwIfAborted();
-  return mirror(target, batch.writes, permit, await job.sink.write(target, batch.writes, permit));
+  const report = await job.sink.write(target, batch, permit);
+  return permit.mirror ? mirror(permit.mirror, target, batch, permit, report) : report;
 }
 
-/**
- * Whether a write came so long after its stamp that a newer delete may have been forgotten. Its
- * items are then left for a later writer too, since this one may have lost its lease meanwhile.
- */
-export async function cameLate(
-  job: Job,
-  target: Target,
-  items: Item[],
-  permit: Permit,
-): Promise<boolean> {
+/** Whether a write came so long after its stamp that the sink may have forgotten a newer delete. */
+export async function cameLate(job: Job, target: Target, permit: Permit): Promise<boolean> {
+  if (!job.sink.versioned || isFresh(permit)) return false;
   const age = Date.now() - permit.takenAt;
-  if (!job.sink.versioned || age < SURELY_IN_TIME_MS || items.length === 0) return false;
-  const of = keyOf(job, target);
   // A new index knows only the deletes that were mirrored to it, which to the rebuild itself is all.
-  const rebuilt = !permit.mirror && !job.rebuilding && (await wasRebuiltWithin(job.store, of, age));
-  if (!rebuilt && age < (await job.sink.tombstoneMs(target))) return false;
-  if (job.connector.mode === 'stream') await enqueue(job.store, of, items);
-  else await markDirty(job.store, of, items, permit.stamp + 1n);
-  return true;
+  const outrun =
+    !permit.mirror &&
+    !job.rebuilding &&
+    (await wasRebuiltWithin(job.store, keyOf(job, target), age));
+  return outrun || age >= (await job.sink.tombstoneMs(target));
 }

@@ -6,7 +6,8 @@ import type { Db } from '../../state/store';
 import { checkpoint, fenced, type RunJob } from '../job/job';
 import { inOrder } from '../job/overlap';
 import type { Permit } from '../job/permits';
-import { refresherFor, type Refreshed, type Refresher } from './refresh';
+import type { Refreshed } from './attempt';
+import { type Refresher, refresherFor } from './refresh';
 
 const ROWS_PER_RANGE = 100_000;
 const MAX_RANGES = 256;

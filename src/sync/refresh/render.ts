@@ -64,7 +64,7 @@ function renderRecord(
   { json, marks }: RecordContent,
   counts: Counts,
 ): Rendered {
-  if (marks && job.connector.mode === 'stream') return { action: 'put', json, marks, entry: null };
+  if (marks && !job.books.writes.wantsEntries) return { action: 'put', json, marks, entry: null };
   const contentHash = hashOf(json);
   const entry = entryOf(job, item, result, { contentHash });
   if (trusted(item)?.contentHash === contentHash) return keep(item, entry, counts);
@@ -100,7 +100,7 @@ async function project(
   if (known?.contentHash === contentHash) return keep(item, entry, counts);
   // A source's own marks describe the record as it was read, which is what its digests sum.
   const own = content.type === 'record' ? content.marks : undefined;
-  if (own && job.connector.mode === 'stream')
+  if (own && !job.books.writes.wantsEntries)
     return { action: 'draft', draft, marks: own, entry: null };
   return { action: 'draft', draft, marks: own ?? marksOf(key, contentHash), entry };
 }

@@ -1,9 +1,10 @@
 import { advanceStep } from '../../state/runs';
 import type { Db } from '../../state/store';
-import { commit, type Counter } from './commit';
 import { checkpoint, type RunJob } from '../job/job';
 import { inOrder, pagesAfter } from '../job/overlap';
-import type { Refreshed } from './refresh';
+import type { Refreshed } from './attempt';
+import { commit } from './commit';
+import type { Counter } from './counters';
 
 const PAGES_AT_ONCE = 2;
 

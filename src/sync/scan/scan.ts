@@ -24,7 +24,8 @@ import { updateTarget } from '../../state/targets';
 import { checkpoint, keyOf, once, type RunJob } from '../job/job';
 import { inOrder } from '../job/overlap';
 import { itemOf, setOf, stagedRef } from '../job/staged';
-import { byLedger, bySink, commit, type Counter } from '../refresh/commit';
+import { commit } from '../refresh/commit';
+import { byLedger } from '../refresh/counters';
 import { type Item, trusted, unsizedBatch } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
 import { type Surveyed, workableTargets } from '../survey/surveyed';
@@ -59,9 +60,6 @@ interface Batch {
   listed: number;
   until: string;
 }
-
-const counter: Counter = (settled) =>
-  (settled.item.known === undefined ? bySink : byLedger)(settled);
 
 async function lookUpSpan(
   job: RunJob,
@@ -145,15 +143,15 @@ async function walk(
       BATCHES_AT_ONCE,
       ({ items }) => refresher.refresh(items, { keepGone: true, freshVectors: options.full }),
       (refreshed, batch) =>
-        commit(job, [refreshed], counter, async (tx) => {
-          const { settled } = refreshed;
-          const gone = settled.filter(({ status }) => status === 'gone');
+        commit(job, [refreshed], byLedger, async (tx) => {
+          const { outcomes } = refreshed;
+          const gone = outcomes.filter(({ status }) => status === 'gone');
           await markGone(
             tx,
             set.id,
             gone.map(({ item }) => item.id),
           );
-          const reached = settled.flatMap(
+          const reached = outcomes.flatMap(
             ({ links, item, status }) =>
               links ?? (status === 'gone' ? [] : (item.known?.links ?? [])),
           );

@@ -8,8 +8,10 @@ import {
   saveTargetCondition,
 } from '../../state/target-conditions';
 import { changesOf, fenced, type Job, keyOf, pause } from '../job/job';
-import { bySink, commit } from '../refresh/commit';
-import type { Refreshed, Refresher } from '../refresh/refresh';
+import type { Refreshed } from '../refresh/attempt';
+import { commit } from '../refresh/commit';
+import { bySink } from '../refresh/counters';
+import type { Refresher } from '../refresh/refresh';
 
 const PAGE = 500;
 const POLL_MS = 1000;

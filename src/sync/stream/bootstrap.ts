@@ -3,33 +3,14 @@ import { updateConnector } from '../../state/connectors';
 import { findPosition } from '../../state/cursors';
 import { beginStep } from '../../state/runs';
 import { bootstrapScope, updateTarget } from '../../state/targets';
-import { listWorkerGroups } from '../../state/workers';
 import { fenced, fencedConnector, type RunJob } from '../job/job';
 import { superseded } from '../job/lease';
-import { bySink, commit, type Counter } from '../refresh/commit';
+import { commit } from '../refresh/commit';
+import { asAddition, bySink } from '../refresh/counters';
+import { planOf, type RangePlan } from '../refresh/range-plan';
 import { copyRange, openRanges, type RangeUnit } from '../refresh/ranges';
 import { confine } from '../survey/faults';
 import { workableTargets } from '../survey/surveyed';
-
-/** Bounds what one round adds to a workflow's history. */
-const MAX_UNITS = 500;
-const LANES_PER_WORKER = 2;
-
-export interface RangePlan {
-  /** None once the work is done. */
-  units: RangeUnit[];
-  /** How many to copy at once. */
-  lanes: number;
-}
-
-export async function planOf(job: RunJob, units: RangeUnit[]): Promise<RangePlan> {
-  const { workerGroup } = job.connector.config;
-  const groups = await listWorkerGroups(job.store);
-  const workers = groups.filter(
-    (group) => workerGroup === undefined || group === workerGroup,
-  ).length;
-  return { units: units.slice(0, MAX_UNITS), lanes: LANES_PER_WORKER * Math.max(1, workers) };
-}
 
 /** Closes the targets that are copied, and gives the ranges that are left. */
 export async function planBootstrap(job: RunJob): Promise<RangePlan> {
@@ -62,9 +43,6 @@ export async function planBootstrap(job: RunJob): Promise<RangePlan> {
   }
   return planOf(job, units);
 }
-
-/** Into an empty target every row is new, even one that an attempt before a crash had written. */
-const asAddition: Counter = (settled) => (settled.status === 'updated' ? 'added' : bySink(settled));
 
 export async function bootstrapRange(job: RunJob, unit: RangeUnit): Promise<void> {
   const [surveyed] = await workableTargets(job, [unit.target]);

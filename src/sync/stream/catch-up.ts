@@ -1,6 +1,6 @@
 import { errorOf, KeelsyncError } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';
-import { type Connector, getConnector } from '../../state/connectors';
+import { type Connector, getConnector, hasFailed } from '../../state/connectors';
 import { findPosition } from '../../state/cursors';
 import { watchQueue } from '../../state/queue';
 import type { Store } from '../../state/store';
@@ -10,9 +10,9 @@ import {
   type TargetCondition,
 } from '../../state/target-conditions';
 import { listTargets } from '../../state/targets';
-import { hasWorkLeft } from '../control/agent';
 import { changesOf, type Job, until } from '../job/job';
 import { superseded } from '../job/lease';
+import { hasWorkLeft } from '../survey/faults';
 import { workableTargets } from '../survey/surveyed';
 import { needsSurvey } from './stream';
 
@@ -20,7 +20,7 @@ import { needsSurvey } from './stream';
 async function requireRunning(store: Store, name: string): Promise<Connector> {
   const connector = await getConnector(store, name);
   if (connector.mode !== 'stream') throw superseded('it no longer streams');
-  if (connector.phase === 'failed' && connector.problem) {
+  if (hasFailed(connector) && connector.problem) {
     throw new KeelsyncError('operator', connector.problem);
   }
   const rebootstrapping = connector.desired === 'running' && connector.drainPending;
@@ -35,8 +35,8 @@ function throwIfStuck(conditions: TargetCondition[], began: number): void {
 }
 
 export async function isSteady(store: Store, name: string): Promise<boolean> {
-  const { id, phase, settled, wanted } = await requireRunning(store, name);
-  return phase === 'streaming' && settled >= wanted && !(await hasWorkLeft(store, id));
+  const { id, bootstrapped, drainPending, settled, wanted } = await requireRunning(store, name);
+  return bootstrapped && !drainPending && settled >= wanted && !(await hasWorkLeft(store, id));
 }
 
 /** Returns once the stream has written all that the source committed before the call. */

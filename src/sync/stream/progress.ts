@@ -1,12 +1,14 @@
+import { reported } from '../../logging/secrets';
 import type { ChangeBatch, ChangeFeed, Position } from '../../model/change-stream';
 import type { Problem } from '../../model/errors';
 import { COUNTERS, noCounts } from '../../model/run';
-import { reported } from '../../logging/secrets';
 import { advanceCursor } from '../../state/cursors';
-import { hasWorkLeft, reportOn, reportProblem } from '../control/agent';
-import { bySink, commit } from '../refresh/commit';
 import type { Job } from '../job/job';
-import type { Refreshed } from '../refresh/refresh';
+import { reportOn, reportProblem } from '../job/report';
+import type { Refreshed } from '../refresh/attempt';
+import { commit } from '../refresh/commit';
+import { bySink } from '../refresh/counters';
+import { hasWorkLeft } from '../survey/faults';
 
 const BUSY_COMMIT_MS = 200;
 const IDLE_COMMIT_MS = 5000;
@@ -38,10 +40,10 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
     settled = !(await hasWorkLeft(store, connector.id));
     settledAt = Date.now();
     if (!settled) return;
-    await reportOn(store, request, ({ phase, problem, settled, wanted }) =>
-      phase === 'streaming' && problem === null && settled === wanted
+    await reportOn(store, request, ({ problem, settled, wanted, cursorLosses }) =>
+      problem === null && settled === wanted && cursorLosses === 0
         ? null
-        : { phase: 'streaming', settled: wanted, problem: null, cursorLosses: 0 },
+        : { settled: wanted, problem: null, cursorLosses: 0 },
     );
   }
 
@@ -57,7 +59,7 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
     });
     committedAt = Date.now();
     if (reached !== null) feed.acknowledge(reached);
-    // Now and then even so, since a workflow that was started by hand may have set another phase.
+    // Now and then even so, since a problem may have been reported by other work, and have passed.
     if (!settled || committedAt - settledAt >= IDLE_COMMIT_MS) await settle();
   }
 
@@ -69,7 +71,7 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
       }
       pending.push(...refreshes);
       position = batch.position;
-      const items = pending.reduce((sum, { settled }) => sum + settled.length, 0);
+      const items = pending.reduce((sum, { outcomes }) => sum + outcomes.length, 0);
       const quiet = items === 0 && settled && lagSeconds === 0;
       const due = Date.now() - committedAt >= (quiet ? IDLE_COMMIT_MS : BUSY_COMMIT_MS);
       if (due || batch.marked || items >= MAX_PENDING_ITEMS) await save();

@@ -1,15 +1,17 @@
+import pLimit from 'p-limit';
 import type { ChangeBatch, ChangeFeed } from '../../model/change-stream';
 import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { findPosition, recordLoss } from '../../state/cursors';
 import { changesOf, fenced, type Job, pause } from '../job/job';
-import { inOrder, together, turns } from '../job/overlap';
-import { type Refreshed, refresherFor } from '../refresh/refresh';
-import { findGap } from '../survey/cursor';
+import { inOrder, together } from '../job/overlap';
+import type { Refreshed } from '../refresh/attempt';
+import { refresherFor } from '../refresh/refresh';
 import { confine, hasRecovered } from '../survey/faults';
 import { movedTargets } from '../survey/sight';
 import { workableTargets } from '../survey/surveyed';
 import { type Backlog, openBacklog, type Writers } from './backlog';
+import { findGap } from './cursor';
 import { streamProgress } from './progress';
 import { applyTruncation } from './truncation';
 
@@ -72,7 +74,7 @@ async function follow(job: Job, targets: Target[], feed: ChangeFeed): Promise<vo
     ]),
   );
   const backlog = await openBacklog(job, writers);
-  const inTurn = turns();
+  const inTurn = pLimit(1);
   const { versioned } = job.sink;
   const changes = inOrder(
     job,

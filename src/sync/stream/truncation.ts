@@ -2,9 +2,10 @@ import { storedRef } from '../../model/ids';
 import type { Target } from '../../model/target';
 import { updateConnector } from '../../state/connectors';
 import { hasLingeringWriter, revokeOtherWriters } from '../../state/leases';
-import { bySink, commit } from '../refresh/commit';
-import { fencedConnector, until, type Job } from '../job/job';
+import { fencedConnector, type Job, until } from '../job/job';
 import { slices } from '../job/overlap';
+import { commit } from '../refresh/commit';
+import { bySink } from '../refresh/counters';
 import type { Refresher } from '../refresh/refresh';
 
 /**

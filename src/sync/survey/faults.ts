@@ -1,13 +1,13 @@
 import { blameOf, faultOf, isConfined } from '../../model/errors';
 import type { Target } from '../../model/target';
-import type { Db } from '../../state/store';
+import type { Db, Store } from '../../state/store';
 import {
   endTargetCondition,
   listTargetConditions,
   saveTargetCondition,
   setsAside,
 } from '../../state/target-conditions';
-import { listTargets, type TargetState, updateTarget } from '../../state/targets';
+import { listTargets, needsWork, type TargetState, updateTarget } from '../../state/targets';
 import { resolveTargets } from '../job/adapters';
 import { changesOf, fenced, type Job, keyOf } from '../job/job';
 import type { Offer } from './sight';
@@ -48,20 +48,19 @@ export async function confine<J extends Job>(
 
 /** Records the faults that a survey found, and takes every other target back. */
 export async function recordFaults(job: Job, { targets, faults }: Offer): Promise<void> {
-  const { id, mode } = job.connector;
+  const { id } = job.connector;
+  const { keptConditions, owedOnReturn } = job.books.survey;
   await fenced(job, async (tx) => {
     const states = await listTargets(tx, id);
     for (const condition of await listTargetConditions(tx, id)) {
       const offered = targets.some(({ name }) => name === condition.target);
       const stands = offered
-        ? condition.kind === 'misfit' || (condition.kind === 'stall' && mode === 'stream')
+        ? keptConditions.includes(condition.kind)
         : condition.kind === 'fault' && faults.has(condition.target);
       if (stands) continue;
       await endTargetCondition(tx, condition, condition.kind);
-      // Its changes were not followed meanwhile.
       const state = states.find(({ name }) => name === condition.target);
-      if (state && offered && mode === 'stream')
-        await updateTarget(tx, id, state, { needsVerify: true });
+      if (state && offered && owedOnReturn) await updateTarget(tx, id, state, owedOnReturn);
     }
     for (const [name, fault] of faults)
       await saveTargetCondition(tx, keyOf(job, { name }), 'fault', fault);
@@ -95,4 +94,8 @@ export async function hasRecovered(job: Job): Promise<boolean> {
     if (kind === 'unread' && rested && (await isReadable(job, target))) return true;
   }
   return false;
+}
+
+export async function hasWorkLeft(store: Store, connectorId: string): Promise<boolean> {
+  return (await activeTargets(store, connectorId)).some(needsWork);
 }

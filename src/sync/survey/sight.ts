@@ -4,7 +4,7 @@ import type { Target } from '../../model/target';
 import { listTargetConditions } from '../../state/target-conditions';
 import { listTargets, type TargetState } from '../../state/targets';
 import { resolveTargets } from '../job/adapters';
-import { changesOf, type Job } from '../job/job';
+import type { Job } from '../job/job';
 
 /** How a target differs from its record, gravest first. */
 export type Movement = 'new' | 'generation' | 'sink' | 'ids' | 'history' | 'fingerprint' | 'layout';
@@ -29,10 +29,10 @@ export interface Offer {
 /** What the source says of its targets now. */
 export async function offerOf(job: Job): Promise<Offer> {
   const described = await resolveTargets(job);
-  const covered = job.connector.mode === 'stream' ? await changesOf(job).coverage() : undefined;
+  const covered = await job.books.survey.coverage(job);
   const offer: Offer = { targets: [], faults: new Map(), coverage: new Map() };
   for (const target of described) {
-    const coverage = target.fault ?? covered?.get(target.name);
+    const coverage = target.fault ?? covered.get(target.name);
     if (typeof coverage === 'object') offer.faults.set(target.name, coverage);
     else offer.targets.push(target);
     if (typeof coverage === 'string') offer.coverage.set(target.name, coverage);
@@ -72,7 +72,7 @@ export async function sight(job: Job, { targets, coverage }: Offer): Promise<Sig
     standings.push({
       sinkIdentity,
       sinkHistory: history ? `${sinkIdentity} ${history}` : null,
-      receipt: (job.connector.mode === 'scan' && (await job.sink.receipt?.(target))) || 0,
+      receipt: await job.books.survey.receipt(job, target),
       coverage: coverage.get(target.name) ?? null,
     });
   }

@@ -3,8 +3,7 @@ import { errorOf, type Problem } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
-import { clearAllDeadLetters } from '../../state/dead-letters';
-import { deleteLedger, forgetVersions, markAllDirty } from '../../state/ledger';
+import { forgetVersions } from '../../state/ledger';
 import { clearQueue } from '../../state/queue';
 import type { Db } from '../../state/store';
 import {
@@ -16,7 +15,6 @@ import {
   updateTarget,
 } from '../../state/targets';
 import { fenced, fencedConnector, type Job, keyOf, leaseLost } from '../job/job';
-import { adoptDocuments } from '../scan/adopt';
 import { activeTargets, recordFaults } from './faults';
 import { type Movement, offerOf, sight, type Sighting } from './sight';
 
@@ -68,13 +66,11 @@ function noticeOfPass(
 async function startPass(job: Job, { target, state, standing, movement }: Sighting): Promise<void> {
   const mayHold = await job.sink.mayHold(target);
   const { ownership } = job.sink;
+  const rules = job.books.survey;
   const orphans = mayHold || movement === 'generation';
   // A keyspace is reconciled by clearing it, which its readers see. Only a new start justifies that.
-  const mayClear =
-    movement === 'new' ||
-    movement === 'generation' ||
-    !!state?.needsReconcile ||
-    (movement === 'ids' && job.connector.mode === 'scan');
+  const mayClear = !!state?.needsReconcile || rules.clearsAfter.some((cause) => cause === movement);
+  const uncleared = mayHold && ownership === 'exclusive' && !mayClear;
   const next: TargetState = {
     name: target.name,
     target,
@@ -84,25 +80,21 @@ async function startPass(job: Job, { target, state, standing, movement }: Sighti
     nextSinkIdentity: null,
     needsReconcile: orphans && (!ownership || (ownership === 'exclusive' && mayClear)),
     needsBootstrap: true,
-    needsVerify:
-      orphans && ownership === 'exclusive' && !mayClear && job.connector.mode === 'stream',
+    needsVerify: false,
     startedEmpty: !mayHold,
     suspect: mayHold && (state?.suspect ?? false),
     retired: false,
+    ...(uncleared && (await rules.findLeftovers(job, target))),
   };
-  const uncleared = mayHold && ownership === 'exclusive' && !next.needsReconcile;
-  if (uncleared && job.connector.mode === 'scan') await adoptDocuments(job, target);
-  await fencedConnector(job, async (tx, { id, mode }) => {
+
+  await fencedConnector(job, async (tx, { id }) => {
     if (state) await deleteCheckpoints(tx, id, bootstrapScope(state));
     if (state) await change(tx, job, state, next);
     else if (!(await insertTarget(tx, id, next))) throw leaseLost();
-    const of = keyOf(job, target);
-    if (movement === 'ids') await clearQueue(tx, of);
+
+    if (movement === 'ids') await clearQueue(tx, keyOf(job, target));
     if (!mayHold) await forgetDocuments(tx, id, target.name);
-    else if (mode === 'stream' || !isDeepStrictEqual(state?.target.ids, target.ids)) {
-      await deleteLedger(tx, of);
-      await clearAllDeadLetters(tx, id, target.name);
-    } else await markAllDirty(tx, of);
+    else await rules.distrust(tx, job, target, isDeepStrictEqual(state?.target.ids, target.ids));
     const notice = noticeOfPass(job, target, movement, mayHold);
     if (notice) await announce(tx, job, target, notice);
   });
@@ -110,7 +102,7 @@ async function startPass(job: Job, { target, state, standing, movement }: Sighti
 
 async function planRepair(job: Job, sighting: Sighting): Promise<void> {
   const { target, state, standing, movement } = sighting;
-  const streams = job.connector.mode === 'stream';
+
   if (movement === null) {
     if (!state) return;
     const known = state.target.origin === target.origin;
@@ -120,12 +112,10 @@ async function planRepair(job: Job, sighting: Sighting): Promise<void> {
     return fenced(job, (tx) => change(tx, job, state, { target, ...standing, ...swapped }));
   }
   const sameShape = state?.target.fingerprint === target.fingerprint;
-  const slight =
-    movement === 'layout' ||
-    (streams ? movement === 'history' && sameShape : movement === 'fingerprint');
-  if (!state || !slight) return startPass(job, sighting);
+  const need = job.books.survey.lightRepair(movement, sameShape);
+  if (!state || !need) return startPass(job, sighting);
   const { sinkHistory, coverage } = standing;
-  const need = streams ? { needsVerify: true } : { needsBootstrap: true };
+
   await fencedConnector(job, async (tx) => {
     await change(tx, job, state, { target, sinkHistory, coverage, ...need });
     if (movement === 'fingerprint') await forgetVersions(tx, keyOf(job, target));
@@ -133,7 +123,7 @@ async function planRepair(job: Job, sighting: Sighting): Promise<void> {
   });
 }
 
-async function retireTarget(job: Job, state: TargetState): Promise<void> {
+async function dropTarget(job: Job, state: TargetState): Promise<void> {
   // A keyspace keeps its claim, since a later clear must cover the targets of earlier configs.
   if (!job.sink.ownership) await job.sink.release([state.target]);
   await fenced(job, async (tx) => {
@@ -157,7 +147,7 @@ export async function survey(job: Job): Promise<TargetState[]> {
   for (const state of await listTargets(job.store, job.connector.id)) {
     if (state.retired || offered.has(state.name)) continue;
     if (faults.has(state.name)) waiting.push(state.target);
-    else await retireTarget(job, state);
+    else await dropTarget(job, state);
   }
   await job.sink.prepare([...targets, ...waiting]);
   for (const sighting of await sight(job, offer)) await planRepair(job, sighting);

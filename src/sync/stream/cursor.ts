@@ -10,7 +10,7 @@ import {
   recordRetained,
 } from '../../state/cursors';
 import type { Db } from '../../state/store';
-import { startGeneration } from '../control/drain';
+import { startGeneration } from '../job/generation';
 import { changesOf, fenced, fencedConnector, type Job } from '../job/job';
 
 const LOSSES_ALLOWED = 1;
@@ -93,10 +93,9 @@ export async function abandonCursor(job: Job, gap: string): Promise<void> {
       tx,
       connector.id,
       problem
-        ? { cursorLosses, stalled: true, phase: 'failed', problem }
+        ? { cursorLosses, stalled: true, problem }
         : {
             cursorLosses,
-            phase: 'starting',
             notice: { code: 'CURSOR_LOST', message, remedy, attention: false },
           },
     );

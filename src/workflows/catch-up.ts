@@ -1,17 +1,6 @@
 import { brief, lasting } from './calls';
 import { parseInput } from './failures';
 
-export async function discoverSchema(
-  given: unknown,
-): Promise<{ connector: string; entities: number; changes: number; repairing: string[] }> {
-  const { connector } = parseInput('discoverSchema', given);
-  const placement = await brief('Find the connector').admit({
-    connector,
-    workflow: 'discoverSchema',
-  });
-  return { connector, ...(await lasting('Read the schema', placement).readSchema({ connector })) };
-}
-
 /** Ends when all that a stream's source committed before its start is searchable. */
 export async function catchUp(given: unknown): Promise<void> {
   const { connector } = parseInput('catchUp', given);

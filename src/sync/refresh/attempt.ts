@@ -1,0 +1,133 @@
+// One try at a refresh: renders what was read, writes it, and sorts the items by what happened.
+
+import { type Applied, startBatch } from '../../model/batch';
+import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
+import { type Counts, noCounts } from '../../model/run';
+import type { Stamp } from '../../model/sink';
+import type { ReadResult } from '../../model/source';
+import type { Key, Target } from '../../model/target';
+import type { LedgerEntry } from '../../state/ledger';
+import type { Job } from '../job/job';
+import type { Permit } from '../job/permits';
+import { allRetried, cameLate, deliver, type Delivery } from './deliver';
+import type { Item } from './reading';
+import { render, type Rendered } from './render';
+
+/** How a refresh ended for one item. */
+export interface ItemOutcome {
+  item: Item;
+  /** `gone` is an item that the source lacks and that was kept, as the options asked. */
+  status: 'written' | 'removed' | 'unchanged' | 'gone' | 'failed';
+  stamp: Stamp;
+  entry?: LedgerEntry | null;
+  reason?: string;
+  links?: Key[];
+  mirrorRefusal?: string;
+}
+
+/** What a refresh did to the sink. Nothing of it is on record until it is committed. */
+export interface Refreshed {
+  target: Target;
+  outcomes: ItemOutcome[];
+  applied: Applied;
+  work: Counts;
+}
+
+export interface RefreshOptions {
+  /** Leaves the documents of gone items for a diff and the rail to judge. */
+  keepGone?: boolean;
+  freshVectors?: boolean;
+  /** The answers of a read that began after its permit was taken. */
+  first?: { permit: Permit; results: ReadResult[] };
+}
+
+export interface Round {
+  outcomes: ItemOutcome[];
+  again: Item[];
+  floor: Stamp;
+  /** Set if the sink asked for a retry, and not only for a later stamp. */
+  trouble: unknown;
+  /** It took longer than the sink remembers a delete. */
+  late: boolean;
+  applied: Applied;
+  work: Counts;
+}
+
+export function sinkBusy(reason: string): KeelsyncError {
+  return new KeelsyncError('transient', {
+    code: 'SINK_BUSY',
+    message: `the sink does not accept writes now: ${reason}`,
+    remedy: 'They are retried. If it lasts, look at the health and the load of the sink.',
+  });
+}
+
+/** Once a write was tried, the sink may hold anything, so no check may be skipped. */
+function tried(item: Item): Item {
+  return { ...item, hint: null, known: item.known && { ...item.known, dirty: true } };
+}
+
+export async function attempt(
+  job: Job,
+  target: Target,
+  items: Item[],
+  { permit, results }: NonNullable<RefreshOptions['first']>,
+  options: RefreshOptions,
+): Promise<Round> {
+  const [outcomes, work] = [[] as ItemOutcome[], noCounts()];
+  const freshVectors = options.freshVectors ?? false;
+  const rendered = await render(job, target, items, results, { freshVectors, counts: work });
+
+  const builder = startBatch();
+  const sent: ItemOutcome[] = [];
+  items.forEach((item, at) => {
+    const fate = rendered[at] as Rendered;
+    const outcome: ItemOutcome = {
+      item,
+      status: 'gone',
+      stamp: permit.stamp,
+      links: results[at]?.links,
+      reason: fate.action === 'gone' || fate.action === 'fail' ? fate.reason : undefined,
+      entry: fate.action === 'put' || fate.action === 'keep' ? fate.entry : undefined,
+    };
+    if (fate.action === 'put') {
+      outcome.status = 'written';
+      builder.put(item.id, item.key as Key, fate.json, fate.marks);
+    } else if (fate.action === 'gone' && (fate.barred || !options.keepGone)) {
+      outcome.status = 'removed';
+      builder.remove(item.id, item.location ?? undefined);
+    } else {
+      if (fate.action !== 'gone') outcome.status = fate.action === 'keep' ? 'unchanged' : 'failed';
+      return void outcomes.push(outcome);
+    }
+    sent.push(outcome);
+  });
+
+  const [batch, writing] = [builder.build(), sent.map(({ item }) => item)];
+  let trouble: unknown = null;
+  const { applied, refused, mirrorRefusals } = await deliver(
+    job,
+    target,
+    writing,
+    batch,
+    permit,
+  ).catch((error: unknown): Delivery => {
+    if (blameOf(error) !== 'transient' || hasCode(error, 'LEASE_LOST', 'SINK_MISSING')) throw error;
+    trouble = error;
+    return allRetried(batch, '');
+  });
+  const late = sent.length > 0 && (await cameLate(job, target, permit));
+  const repeat = late && (await job.books.writes.afterLateWrite(job, target, writing, permit));
+
+  const round: Round = { outcomes, again: [], floor: 0n, trouble, late, applied, work };
+  sent.forEach((outcome, at) => {
+    const refusal = refused.get(at);
+    if (refusal?.status === 'retry') round.trouble ??= sinkBusy(refusal.reason);
+    if (refusal?.status === 'conflict' && refusal.stamp > round.floor) round.floor = refusal.stamp;
+    if (repeat || (refusal && refusal.status !== 'rejected'))
+      return void round.again.push(tried(outcome.item));
+    if (refusal) Object.assign(outcome, { status: 'failed', reason: refusal.reason });
+    outcome.mirrorRefusal = mirrorRefusals?.get(at);
+    outcomes.push(outcome);
+  });
+  return round;
+}

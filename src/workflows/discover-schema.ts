@@ -1,0 +1,14 @@
+import { brief, lasting } from './calls';
+import { parseInput } from './failures';
+
+/** Records a database's schema, and has the targets repaired that a change to it has altered. */
+export async function discoverSchema(
+  given: unknown,
+): Promise<{ connector: string; entities: number; changes: number; repairing: string[] }> {
+  const { connector } = parseInput('discoverSchema', given);
+  const placement = await brief('Find the connector').admit({
+    connector,
+    workflow: 'discoverSchema',
+  });
+  return { connector, ...(await lasting('Read the schema', placement).readSchema({ connector })) };
+}

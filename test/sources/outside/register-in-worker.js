@@ -1,0 +1,3 @@
+const { join } = require('node:path');
+
+require('./journal').register(join(__dirname, '../../../dist'));
