@@ -1,4 +1,5 @@
 // The floor: the requests that Keelsync sends, built beforehand, and nothing else.
+import { batchOf } from '../test/sinks/fixtures';
 import type { Marks } from '../src/model/digest';
 import { encodeId } from '../src/model/ids';
 import type { Target } from '../src/model/target';
@@ -42,7 +43,7 @@ export async function prebuild<Batch>(
           key,
           content: { json, marks },
         } = item;
-        return { op: 'put', id: encodeId(target.ids, key), key, json, marks: marks! };
+        return { id: encodeId(target.ids, key), key, json, marks: marks! };
       });
       batches.push(build(writes, target));
     }
@@ -54,8 +55,12 @@ export async function prebuild<Batch>(
 export function bulkBodies(table: Table, rows = table.rows): Promise<Buffer[]> {
   const stamp = BigInt(Date.now()) * 1000n;
   return prebuild(table, rows, (writes, target) => {
-    const actions = [...actionsOf(CONNECTOR, target, writes, stamp)] as Action[];
-    return Buffer.from(actions.map(({ lines }) => lines).join(''));
+    const actions = [...actionsOf(CONNECTOR, target, batchOf(writes), stamp)] as Action[];
+    return Buffer.from(
+      actions
+        .map(({ head, source, start, end }) => `${head}${source!.toString('utf8', start, end)}\n`)
+        .join(''),
+    );
   });
 }
 

@@ -1,3 +1,5 @@
+// Records the commands that an agent has received as signals.
+
 import { activityInfo } from '@temporalio/activity';
 import { hasCode, type Problem } from '../model/errors';
 import type { Command, Report } from '../model/lifecycle';

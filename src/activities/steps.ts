@@ -1,3 +1,5 @@
+// The activities that are the steps of a run.
+
 import type { Problem } from '../model/errors';
 import { countFailure, notePeakMemory } from '../state/runs';
 import { clearKeyspace } from '../sync/compare/clear';

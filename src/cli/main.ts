@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+// The `keelsync` command. This folder parses arguments and prints; the work is in `operations`.
+
 import { CommanderError } from 'commander';
 import { KeelsyncError } from '../model/errors';
 import { createOutput, failure, type Result } from './output';

@@ -1,3 +1,5 @@
+// Cron expressions and time zones, as Temporal's Schedules understand them.
+
 import { Cron } from 'croner';
 import { nearest } from './nearest';
 

@@ -1,3 +1,5 @@
+// Turns the schema's complaints into messages that name a key and a remedy.
+
 import type { z } from 'zod';
 import { formatPath, type ConfigPath, type Fault } from './faults';
 import { configJsonSchema } from './json-schema';

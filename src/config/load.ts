@@ -1,3 +1,6 @@
+// Reads a config file, and reports each fault in it with its line. The schema is put together from
+// the descriptors of the sources and sinks.
+
 import { dirname, resolve } from 'node:path';
 import { KeelsyncError, type Finding } from '../model/errors';
 import type { Fault } from './faults';

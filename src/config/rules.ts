@@ -1,3 +1,5 @@
+// The rules of a config that its schema cannot state.
+
 import { serverOf } from '../settings/addresses';
 import { durationMs } from '../settings/shapes';
 import { sourceDescriptor } from '../sources/registry';

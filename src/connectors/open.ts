@@ -1,3 +1,5 @@
+// Opens a connector's source, sink and pipeline from its config, and closes them again.
+
 import type { ConnectorConfig } from '../config/schema';
 import type { AdapterContext } from '../model/context';
 import type { Pipeline, VectorCache } from '../model/pipeline';

@@ -1,3 +1,5 @@
+// The HTTP server of the dashboard page, the API and the metrics.
+
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import fastifyStatic from '@fastify/static';

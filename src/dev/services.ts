@@ -1,3 +1,5 @@
+// Installs and runs local servers, for `keelsync dev` and for the tests.
+
 import { join } from 'node:path';
 import { KeelsyncError } from '../model/errors';
 import { makeServerFolder } from './account';

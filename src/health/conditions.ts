@@ -1,3 +1,5 @@
+// Each thing that is worth telling an operator, as a check on the observed facts.
+
 import { z } from 'zod';
 import { redact } from '../logging/secrets';
 import type { Problem } from '../model/errors';

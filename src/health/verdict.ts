@@ -1,3 +1,6 @@
+// Health: facts in, phase and verdict out. `observe` gathers the facts from the state store, and
+// everything else in this folder is a pure function of them.
+
 import { redact } from '../logging/secrets';
 import type { Phase } from '../model/lifecycle';
 import type { Connector } from '../state/connectors';

@@ -1,3 +1,6 @@
+// The HTTP client of the web, Confluence and OData sources and of embedders: credentials, pacing,
+// limits and errors that name a remedy.
+
 export { createHttpClient, USER_AGENT } from './client';
 export type { HttpClient, HttpOptions, HttpRequest, JsonRequest } from './client';
 export type { Reply, ReplyHead } from './exchange';

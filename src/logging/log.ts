@@ -1,3 +1,5 @@
+// The JSON log. Every line passes through `redact`.
+
 import pino from 'pino';
 import type { Log } from '../model/context';
 import { KeelsyncError } from '../model/errors';

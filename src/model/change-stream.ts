@@ -1,3 +1,5 @@
+// The contract of a source that can stream its changes.
+
 import type { Fault, Finding } from './errors';
 import type { Key, Target } from './target';
 

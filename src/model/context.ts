@@ -1,3 +1,5 @@
+// What an adapter is given when it is opened.
+
 import type { Memory } from './memory';
 
 export interface Log {

@@ -1,3 +1,5 @@
+// The hashes by which a source and a sink are compared without listing either.
+
 import { createHash } from 'node:crypto';
 import type { Key } from './target';
 

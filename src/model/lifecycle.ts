@@ -1,3 +1,5 @@
+// What operators can ask of a connector, and how each command changes what is asked.
+
 import type { Problem } from './errors';
 
 export type Mode = 'stream' | 'scan';

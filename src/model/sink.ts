@@ -1,3 +1,5 @@
+// The contract of a sink.
+
 import type { WriteBatch, WriteReport } from './batch';
 import type { Digest } from './digest';
 import type { Finding, Problem } from './errors';

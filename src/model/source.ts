@@ -1,3 +1,6 @@
+// The contract of a source. This folder holds the contracts between the engine and its adapters,
+// and imports nothing else of the program.
+
 import type { ChangeStream } from './change-stream';
 import type { Digest, Marks } from './digest';
 import type { Finding } from './errors';

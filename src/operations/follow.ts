@@ -1,3 +1,5 @@
+// Waits for a workflow that a command has started, and reports its progress.
+
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';

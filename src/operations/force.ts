@@ -1,3 +1,5 @@
+// Drains or removes a connector from this process, for when no worker can.
+
 import { randomUUID } from 'node:crypto';
 import type { ChangeStream } from '../model/change-stream';
 import type { Command } from '../model/lifecycle';

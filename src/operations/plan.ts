@@ -1,3 +1,5 @@
+// Says in words what `apply` would change.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { LoadedConfig } from '../config/load';
 import type { ConnectorConfig } from '../config/schema';

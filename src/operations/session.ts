@@ -1,3 +1,6 @@
+// Operations are what the command line and the API share. Each runs in a session, which connects to
+// the state store and to Temporal on first use.
+
 import type { Client } from '@temporalio/client';
 import type { Log } from '../model/context';
 import { KeelsyncError } from '../model/errors';

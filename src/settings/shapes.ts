@@ -1,3 +1,6 @@
+// The kinds of value that configs are made of, such as durations and sizes. This folder holds what
+// the configs of several adapters share.
+
 import { z } from 'zod';
 
 const UNIT_MS = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 };

@@ -1,3 +1,5 @@
+// A claim is the note in a sink that says which connector writes a target there.
+
 import type { AdapterContext } from '../model/context';
 import { KeelsyncError, problemOf, type Finding } from '../model/errors';
 

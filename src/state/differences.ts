@@ -1,3 +1,5 @@
+// Statements that compare staged sets with each other and with the ledger.
+
 import type { TargetKey } from './ledger';
 import { fillSet } from './staging';
 import { one, type Db } from './store';

@@ -1,3 +1,5 @@
+// What workers last saw of each link between a source and its sink.
+
 import type { Problem } from '../model/errors';
 import type { Db } from './store';
 

@@ -1,3 +1,5 @@
+// What an adapter remembers from one run to the next.
+
 import type { Memory } from '../model/memory';
 import type { Db } from './store';
 

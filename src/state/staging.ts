@@ -1,3 +1,5 @@
+// A run's sets of ids, which are kept here so that no listing has to fit in memory.
+
 import { RANGE_SHIFT, type Digest } from '../model/digest';
 import { KeelsyncError } from '../model/errors';
 import type { Location } from '../model/sink';

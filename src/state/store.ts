@@ -1,3 +1,6 @@
+// The connection to the state store, a Postgres database. Each other file of this folder has the
+// statements for one kind of record.
+
 import { DatabaseError, Pool, TypeOverrides, types, type PoolClient } from 'pg';
 import { KeelsyncError, messageOf } from '../model/errors';
 

@@ -1,3 +1,6 @@
+// Reaching Temporal as a client. This folder starts and signals agents and keeps Schedules;
+// workflows are in `workflows`.
+
 import { Client, Connection, type ConnectionOptions } from '@temporalio/client';
 import { loadClientConfigProfile, toClientOptions } from '@temporalio/envconfig';
 import type { TemporalConfig } from '../config/schema';

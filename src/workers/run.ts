@@ -1,3 +1,5 @@
+// Wires a worker: connects to the state store and to Temporal, polls for work, and does the upkeep.
+
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { join } from 'node:path';

@@ -1,3 +1,5 @@
+// The chores of a worker that belong to no workflow.
+
 import { contextOf, type Environment } from '../activities/environment';
 import { closeOrphanedRuns } from '../activities/orphaned-runs';
 import { withSource } from '../connectors/open';

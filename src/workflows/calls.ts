@@ -1,3 +1,5 @@
+// How workflows call activities and start children.
+
 import {
   ActivityCancellationType,
   executeChild,

@@ -1,3 +1,5 @@
+// Running activities side by side.
+
 import { CancellationScope } from '@temporalio/workflow';
 
 /** Cancels whatever `work` has left running when it ends. */

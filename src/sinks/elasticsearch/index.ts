@@ -1,3 +1,5 @@
+// How the search sink reaches Elasticsearch.
+
 import { Client, errors, Serializer, type ClientOptions } from '@elastic/elasticsearch';
 import { z } from 'zod';
 import { borrow } from '../../connections';

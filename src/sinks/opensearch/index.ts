@@ -1,3 +1,5 @@
+// How the search sink reaches OpenSearch.
+
 import { Client, errors, Serializer } from '@opensearch-project/opensearch';
 import { z } from 'zod';
 import { borrow } from '../../connections';

@@ -1,3 +1,5 @@
+// The Redis sink. A document is one key, and scripts refuse the writes of an outdated writer.
+
 import { randomUUID } from 'node:crypto';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';

@@ -1,3 +1,5 @@
+// Compares an existing index's mapping and settings with what a target needs.
+
 import type { Index } from './indexes';
 import { childOf, isJson, type Layout, typeOf } from './mapping';
 import type { Json } from './vendor';

@@ -1,3 +1,5 @@
+// Counts the documents that share an index with ours.
+
 import type { Target } from '../../model/target';
 import type { Cluster } from './cluster';
 import type { Index } from './indexes';

@@ -1,3 +1,5 @@
+// What Keelsync records about an index in its mapping's `_meta`.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Target } from '../../model/target';
 import { isOwnClaim, ownClaim, refuseForeignClaim } from '../claims';

@@ -1,3 +1,5 @@
+// The sink for OpenSearch and Elasticsearch. What differs between the two is a `Vendor`.
+
 import { z } from 'zod';
 import { emptyReport } from '../../model/batch';
 import type { AdapterContext } from '../../model/context';

@@ -1,3 +1,5 @@
+// The Confluence source: pages, blog posts and attachments, from Cloud or Data Center.
+
 import type { ConfluenceSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';

@@ -1,3 +1,5 @@
+// The requests of the first REST API, which both Cloud and Data Center answer.
+
 import { z } from 'zod';
 import { inParallel } from '../../http';
 import { hashOf } from '../../model/digest';

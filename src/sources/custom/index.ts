@@ -1,3 +1,5 @@
+// A source that is the user's own module. Each of its answers is validated here.
+
 import { z } from 'zod';
 import type { CustomSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';

@@ -1,3 +1,5 @@
+// The source for a folder of files.
+
 import { resolve } from 'node:path';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';

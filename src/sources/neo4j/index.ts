@@ -1,3 +1,5 @@
+// The Neo4j source. A document is a node with the nodes that its projection reaches.
+
 import type { Neo4jSourceConfig, ProjectionConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';

@@ -1,3 +1,5 @@
+// The source for OData services, versions 2 and 4, such as those of SAP.
+
 import { entitySetsOf, type OdataSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
 import { blameOf, problemOf, type Finding } from '../../model/errors';

@@ -1,3 +1,6 @@
+// The Postgres source. `catalog/` resolves the config into plans, `read/` renders documents from a
+// plan, and `stream/` finds the keys that logged changes touch.
+
 import type { AdapterContext } from '../../model/context';
 import type { Source } from '../../model/source';
 import { describeTables } from './catalog/catalog';

@@ -1,3 +1,5 @@
+// The source for web sites. It lists starting points, and each page that is read gives more links.
+
 import { createHttpClient, inParallel } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';

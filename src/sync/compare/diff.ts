@@ -1,3 +1,5 @@
+// Finds the ids that a complete listing lacks, and asks the source about each.
+
 import type { Target } from '../../model/target';
 import { clearUnseenDeadLetters } from '../../state/dead-letters';
 import { stageCandidates } from '../../state/differences';

@@ -1,3 +1,5 @@
+// Looks at suspect documents one by one, to tell drift from a change that is on its way.
+
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'lossless-json';
 import { hashOf } from '../../model/digest';

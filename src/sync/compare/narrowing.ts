@@ -1,3 +1,5 @@
+// Compares digests, so that only the ranges which differ need be listed.
+
 import type { Digest } from '../../model/digest';
 
 const DOCUMENTS_PER_SLICE = 100_000;

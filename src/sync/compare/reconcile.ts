@@ -1,3 +1,6 @@
+// Comparing a sink with its source. A reconcile, in this file, removes orphans; `verify` finds
+// every kind of drift; both narrow their search by digests, and delete only behind the rail.
+
 import type { Digest } from '../../model/digest';
 import type { Target } from '../../model/target';
 import { forgetRejections } from '../../state/holds';

@@ -1,3 +1,5 @@
+// Decides whether a workflow may run on a connector.
+
 import { isDatabase, ownershipOf } from '../../config/traits';
 import type { Problem } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';

@@ -1,3 +1,6 @@
+// Control: what operators ask of a connector, and what its agent does about it. This file decides
+// the agent's next step.
+
 import { type AgentStep, mayWrite } from '../../model/lifecycle';
 import type { Needs } from '../../model/needs';
 import { type Connector, getConnector, updateConnector } from '../../state/connectors';

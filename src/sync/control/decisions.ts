@@ -1,3 +1,5 @@
+// Carries out the approval of a hold and the retry of dead letters.
+
 import type { Ref } from '../../model/ids';
 import type { Target } from '../../model/target';
 import { pageDeadLetterRefs } from '../../state/dead-letters';

@@ -1,3 +1,6 @@
+// What every step of the engine runs inside: a lease, the open adapters, and transactions that
+// happen only while the lease is held.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChangeStream } from '../../model/change-stream';
 import type { Log } from '../../model/context';

@@ -1,3 +1,5 @@
+// Ways to run parts of a job at the same time, so that a failure of one stops all.
+
 import type { Job } from './job';
 
 type Abortable = Pick<Job, 'signal' | 'abort'>;

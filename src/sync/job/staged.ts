@@ -1,3 +1,5 @@
+// A job's access to the sets of ids that its run has staged in the state store.
+
 import { encodeId, isHashedId, storedRef } from '../../model/ids';
 import type { Key, Target } from '../../model/target';
 import { openSet, pageStaged, type Staged, type StagedSet } from '../../state/staging';

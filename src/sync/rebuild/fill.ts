@@ -1,3 +1,5 @@
+// Has the new indexes filled, and verifies them before the swap.
+
 import type { Target } from '../../model/target';
 import { pageDeadLetterRefs } from '../../state/dead-letters';
 import { findExcused } from '../../state/differences';

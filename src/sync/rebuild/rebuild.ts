@@ -1,3 +1,6 @@
+// A rebuild fills new indexes beside those that serve, and swaps the aliases. This file starts,
+// swaps and cleans up.
+
 import type { Rebuilder } from '../../model/sink';
 import { type Rebuild, updateConnector } from '../../state/connectors';
 import { setMirror } from '../../state/leases';

@@ -1,3 +1,5 @@
+// Copies a whole target by key ranges, with a checkpoint for each.
+
 import { refOf } from '../../model/ids';
 import type { KeyRange, RangeReader, ReadResult } from '../../model/source';
 import type { Key, Target } from '../../model/target';

@@ -1,3 +1,5 @@
+// Asks the source for items, in batches of bounded size.
+
 import { KeelsyncError } from '../../model/errors';
 import { isHashedId, type Ref } from '../../model/ids';
 import type { Location } from '../../model/sink';

@@ -1,3 +1,7 @@
+// The one write path. `refresh` takes a permit, has `reading` ask the source and `attempt` render
+// and deliver, and repeats what the sink did not take. Its caller then has `commit` record the
+// outcome.
+
 import { addApplied, emptyReport } from '../../model/batch';
 import { type Problem, problemOf } from '../../model/errors';
 import { COUNTERS, noCounts } from '../../model/run';

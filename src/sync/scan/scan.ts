@@ -1,3 +1,5 @@
+// Walks a staged listing beside the ledger, and refreshes the items that may have changed.
+
 import { messageOf } from '../../model/errors';
 import { noCounts } from '../../model/run';
 import type { Key, Target } from '../../model/target';

@@ -1,3 +1,5 @@
+// Waits until a stream has written everything that its source has committed.
+
 import { errorOf, KeelsyncError } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';
 import { type Connector, getConnector, hasFailed } from '../../state/connectors';

@@ -1,3 +1,5 @@
+// Follows a change feed: refreshes the keys of each batch, then records its position.
+
 import pLimit from 'p-limit';
 import type { ChangeBatch, ChangeFeed } from '../../model/change-stream';
 import { blameOf, hasCode, KeelsyncError } from '../../model/errors';

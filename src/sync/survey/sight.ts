@@ -1,3 +1,6 @@
+// Looks at the source and the sink, and says how each target differs from its record. It changes
+// nothing.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Fault } from '../../model/errors';
 import type { Target } from '../../model/target';

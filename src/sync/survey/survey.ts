@@ -1,3 +1,6 @@
+// A survey finds what has changed in the shape or identity of each target and of its storage, and
+// records which work that needs.
+
 import { isDeepStrictEqual } from 'node:util';
 import { errorOf, type Problem } from '../../model/errors';
 import type { Target } from '../../model/target';

@@ -1,3 +1,5 @@
+// Gives a step the targets that the last survey recorded.
+
 import { errorOf, type Fault } from '../../model/errors';
 import type { Target } from '../../model/target';
 import {

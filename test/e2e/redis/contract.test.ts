@@ -1,5 +1,5 @@
 import { Redis } from 'ioredis';
-import { startRedis } from '../../sinks/private-redis';
+import { startRedis } from '../../sinks/redis/private-redis';
 import { redisStore } from '../../sinks/stores';
 import { useDestination } from '../../support/destinations';
 import { eventually } from '../../support/eventually';

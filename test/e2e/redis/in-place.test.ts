@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client } from 'pg';
-import { startRedis } from '../../sinks/private-redis';
+import { startRedis } from '../../sinks/redis/private-redis';
 import { eventually } from '../../support/eventually';
 import { useInstallation } from '../../support/installation';
 import { useDatabase } from '../../support/postgres';

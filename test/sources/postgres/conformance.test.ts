@@ -1,3 +1,4 @@
+import { describeStream } from '../../conformance/stream';
 import { postgresSource } from '../../../src/sources/postgres/config';
 import { joinKey } from '../../../src/model/ids';
 import { openPostgresSource } from '../../../src/sources/postgres';
@@ -16,7 +17,7 @@ const VARIANTS = [
 ];
 
 for (const { name, relation, key, streams } of VARIANTS) {
-  describeSource(name, async () => {
+  const create = async () => {
     const schema = uniqueName();
     await db.query(`
       CREATE SCHEMA ${schema};
@@ -32,17 +33,20 @@ for (const { name, relation, key, streams } of VARIANTS) {
       await source.close();
     }
     return {
-      open: (signal) => openPostgresSource(config, { ...context, signal }),
-      async put(n, text) {
+      open: (signal: AbortSignal) => openPostgresSource(config, { ...context, signal }),
+      async put(n: number, text: string) {
         await db.query(
           `INSERT INTO ${schema}.items VALUES ($1, $2) ON CONFLICT (n) DO UPDATE SET body = $2`,
           [n, text],
         );
         return joinKey(key ? [`a "b", ${n % 3}`, String(n)] : [String(n)]);
       },
-      remove: async (n) => void (await db.query(`DELETE FROM ${schema}.items WHERE n = $1`, [n])),
+      remove: async (n: number) =>
+        void (await db.query(`DELETE FROM ${schema}.items WHERE n = $1`, [n])),
       cutOff: async () => proxy.refuse(),
       close: () => proxy.close(),
     };
-  });
+  };
+  describeSource(name, create);
+  if (streams) describeStream(name, create);
 }

@@ -1,3 +1,5 @@
+// Finds the keys of the documents that changed rows contribute to.
+
 import { isConfined } from '../../../model/errors';
 import type { Key } from '../../../model/target';
 import type { Plan, Step } from '../catalog/plan';

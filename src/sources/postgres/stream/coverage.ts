@@ -1,3 +1,5 @@
+// Says for each target whether all of its changes are logged.
+
 import { hashOf } from '../../../model/digest';
 import { type Fault, faultOf, type Finding, KeelsyncError } from '../../../model/errors';
 import { type Plan, tablesOf } from '../catalog/plan';

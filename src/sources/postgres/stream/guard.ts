@@ -1,3 +1,5 @@
+// Checks, while a feed runs, that the publication still logs every table that it follows.
+
 import { type Finding, KeelsyncError } from '../../../model/errors';
 import { membersOf } from '../catalog/catalog';
 import { type Plan, tablesOf } from '../catalog/plan';

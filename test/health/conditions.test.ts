@@ -3,7 +3,7 @@ import { updateConnector } from '../../src/state/connectors';
 import { advanceCursor, recordRetained } from '../../src/state/cursors';
 import { saveDeadLetters } from '../../src/state/dead-letters';
 import { rejectHolds } from '../../src/state/holds';
-import { createSeeded, type Seeded } from './seeded';
+import { createSeeded, type Seeded } from '../dashboard/seeded';
 
 const MIB = 2 ** 20;
 let seed: Seeded;

@@ -5,8 +5,8 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
-import { eventually } from '../support/eventually';
-import { program } from '../support/servers';
+import { eventually } from '../../support/eventually';
+import { program } from '../../support/servers';
 
 export async function freePort() {
   const server = createServer();

@@ -1,5 +1,5 @@
-import { readStarter } from '../../../src/sources/postgres/starter';
-import { useDatabase } from '../../support/postgres';
+import { readStarter } from '../../../../src/sources/postgres/starter';
+import { useDatabase } from '../../../support/postgres';
 
 const db = useDatabase();
 

@@ -1,5 +1,5 @@
-import { eventually } from '../../support/eventually';
-import { listedKeys, mirror, type Tables, useBench } from './harness';
+import { eventually } from '../../../support/eventually';
+import { listedKeys, mirror, type Tables, useBench } from '../harness';
 
 const bench = useBench();
 

@@ -1,6 +1,6 @@
-import { placeOf } from '../../../src/sources/postgres/stream/position';
-import { eventually } from '../../support/eventually';
-import { mirror, untilNow, useBench } from './harness';
+import { placeOf } from '../../../../src/sources/postgres/stream/position';
+import { eventually } from '../../../support/eventually';
+import { mirror, untilNow, useBench } from '../harness';
 
 const bench = useBench();
 

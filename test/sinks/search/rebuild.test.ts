@@ -1,5 +1,5 @@
-import { at, codes, idOf, listed, put, puts, remove, table, write } from './fixtures';
-import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
+import { at, codes, idOf, listed, put, puts, remove, table, write } from '../fixtures';
+import { orders, SEARCH_KINDS, useSearch } from './cluster';
 
 const REFUSED = { code: 'REBUILD_REFUSED' };
 

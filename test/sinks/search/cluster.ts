@@ -1,7 +1,7 @@
-import type { Target } from '../../src/model/target';
-import { startHttpProxy } from '../support/fault-proxy';
-import { table, uniqueName, useSinks } from './fixtures';
-import { searchStore, type SearchKind } from './stores';
+import type { Target } from '../../../src/model/target';
+import { startHttpProxy } from '../../support/fault-proxy';
+import { table, uniqueName, useSinks } from '../fixtures';
+import { searchStore, type SearchKind } from '../stores';
 
 export const SEARCH_KINDS: SearchKind[] = ['opensearch', 'elasticsearch'];
 export const orders = table('shop.orders');

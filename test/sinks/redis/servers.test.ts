@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { inspect } from 'node:util';
-import { eventually } from '../support/eventually';
-import { servers } from '../support/servers';
-import { startTcpProxy } from '../support/tcp-proxy';
-import { issueCertificates } from './certificates';
+import { eventually } from '../../support/eventually';
+import { servers } from '../../support/servers';
+import { startTcpProxy } from '../../support/tcp-proxy';
+import { issueCertificates } from '../certificates';
 import {
   at,
   cleared,
@@ -18,7 +18,7 @@ import {
   uniqueName,
   useSinks,
   write,
-} from './fixtures';
+} from '../fixtures';
 import { freePort, startRedis } from './private-redis';
 
 const sinks = useSinks();

@@ -1,7 +1,7 @@
-import { type Digest, type Marks, RANGE_SHIFT } from '../../src/model/digest';
-import type { ProxyReply } from '../support/fault-proxy';
-import { at, idOf, listed, put, puts, sortedIds, statuses, table, write } from './fixtures';
-import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
+import { type Digest, type Marks, RANGE_SHIFT } from '../../../src/model/digest';
+import type { ProxyReply } from '../../support/fault-proxy';
+import { at, idOf, listed, put, puts, sortedIds, statuses, table, write } from '../fixtures';
+import { orders, SEARCH_KINDS, useSearch } from './cluster';
 
 const NEXT_PAGE = /^POST \/_search\/scroll/;
 const FIRST_PAGE = /_search\?/;

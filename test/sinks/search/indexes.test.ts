@@ -1,6 +1,6 @@
-import { indexNameOf } from '../../src/sinks/search/config';
-import { at, codes, idOf, listed, put, sortedIds, statuses, table, write } from './fixtures';
-import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
+import { indexNameOf } from '../../../src/sinks/search/config';
+import { at, codes, idOf, listed, put, sortedIds, statuses, table, write } from '../fixtures';
+import { orders, SEARCH_KINDS, useSearch } from './cluster';
 
 test.each([
   ['shop-{table}', 'shop.orders', 'shop-orders'],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { listAll } from '../../conformance/source';
-import { allFindings, mirror, type Tables, useBench } from './harness';
+import { listAll } from '../../../conformance/source';
+import { allFindings, mirror, type Tables, useBench } from '../harness';
 
 const bench = useBench();
 

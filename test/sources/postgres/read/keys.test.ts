@@ -1,5 +1,5 @@
-import { listAll } from '../../conformance/source';
-import { listedKeys, mirror, readWhole, useBench } from './harness';
+import { listAll } from '../../../conformance/source';
+import { listedKeys, mirror, readWhole, useBench } from '../harness';
 
 const bench = useBench();
 

@@ -1,5 +1,5 @@
-import { largeValueFilter } from '../../../src/sources/postgres/stream/large-values';
-import { decode } from '../../../src/sources/postgres/stream/pgoutput';
+import { largeValueFilter } from '../../../../src/sources/postgres/stream/large-values';
+import { decode } from '../../../../src/sources/postgres/stream/pgoutput';
 
 const int32 = (value: number) => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
 const text = (value: string) =>

@@ -11,8 +11,8 @@ import {
   uniqueName,
   useSinks,
   write,
-} from './fixtures';
-import { redisStore } from './stores';
+} from '../fixtures';
+import { redisStore } from '../stores';
 
 describe.each(['standalone', 'cluster'] as const)('a keyspace in %s Redis', (mode) => {
   const store = redisStore(mode);

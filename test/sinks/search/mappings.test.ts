@@ -1,6 +1,6 @@
-import type { Fields, Target } from '../../src/model/target';
-import { at, codes, idOf, put, statuses, table, write } from './fixtures';
-import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
+import type { Fields, Target } from '../../../src/model/target';
+import { at, codes, idOf, put, statuses, table, write } from '../fixtures';
+import { orders, SEARCH_KINDS, useSearch } from './cluster';
 
 const EVERY_TYPE: Fields = {
   code: { type: 'keyword' },

@@ -1,4 +1,4 @@
-import { seesAll } from '../../../src/sources/postgres/stream/visibility';
+import { seesAll } from '../../../../src/sources/postgres/stream/visibility';
 
 const EPOCH = 3n * 2n ** 32n;
 const LAST = 2 ** 32 - 1;

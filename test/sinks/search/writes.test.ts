@@ -1,6 +1,18 @@
-import type { ProxyReply } from '../support/fault-proxy';
-import { at, codes, idOf, listed, put, puts, remove, sortedIds, statuses, write } from './fixtures';
-import { orders, SEARCH_KINDS, useSearch } from './search-cluster';
+import { batchOf } from '../fixtures';
+import type { ProxyReply } from '../../support/fault-proxy';
+import {
+  at,
+  codes,
+  idOf,
+  listed,
+  put,
+  puts,
+  remove,
+  sortedIds,
+  statuses,
+  write,
+} from '../fixtures';
+import { orders, SEARCH_KINDS, useSearch } from './cluster';
 
 const BULK = /_bulk/;
 
@@ -29,10 +41,11 @@ describe.each(SEARCH_KINDS)('writes to %s', (kind) => {
       remove(orders, 3),
       put(orders, 4, '{"n":"four"}'),
     ];
-    expect(await write(sink, orders, writes, at(2))).toEqual([
-      { status: 'absent' },
+    const { applied, refused } = await sink.write(orders, batchOf(writes), at(2));
+    expect(applied).toEqual({ absent: 1, deleted: 1, created: 0, updated: 0 });
+    expect([...refused.keys()]).toEqual([1, 3]);
+    expect([...refused.values()]).toEqual([
       { status: 'retry', reason: expect.stringContaining('the queue is full') },
-      { status: 'deleted' },
       { status: 'rejected', reason: expect.stringContaining('[n]') },
     ]);
   });
@@ -251,12 +264,15 @@ describe('an ingest pipeline', () => {
     ]);
     // OpenSearch answers for failed and dropped documents in an order of its own.
     const writes = ['"x"', 13, 1, 0].map((value, n) => put(orders, n, `{"n":${value}}`));
-    expect(await write(sink, orders, [remove(orders, 9), ...writes], at(1))).toEqual([
-      { status: 'absent' },
+    const { applied, refused } = await sink.write(
+      orders,
+      batchOf([remove(orders, 9), ...writes]),
+      at(1),
+    );
+    expect(applied).toEqual({ absent: 1, created: 1, updated: 1, deleted: 0 });
+    expect([refused.get(1), refused.get(2)]).toEqual([
       { status: 'rejected', reason: expect.stringContaining('unable to convert') },
       { status: 'rejected', reason: expect.stringContaining('unlucky') },
-      { status: 'created' },
-      { status: 'updated' },
     ]);
     await search.rest('PUT', `${search.name}/_settings`, { default_pipeline: 'no-such-pipeline' });
     await expect(write(sink, orders, writes, at(2))).rejects.toMatchObject({

@@ -1,6 +1,6 @@
-import type { Source } from '../../../src/model/source';
-import { eventually } from '../../support/eventually';
-import { listedKeys, readWhole, useBench } from './harness';
+import type { Source } from '../../../../src/model/source';
+import { eventually } from '../../../support/eventually';
+import { listedKeys, readWhole, useBench } from '../harness';
 
 const bench = useBench();
 const ROWS = 20_000;
