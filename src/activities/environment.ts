@@ -10,7 +10,7 @@ import { memoryOf } from '../state/memory';
 import type { Store } from '../state/store';
 import { vectorCache } from '../state/vectors';
 import { bookkeepingOf } from '../sync/bookkeeping';
-import type { Job } from '../sync/job/job';
+import { fenced, type Job } from '../sync/job/job';
 import { type LeaseRequest, withLease } from '../sync/job/lease';
 
 const MIN_HEARTBEAT_MS = 3000;
@@ -44,7 +44,10 @@ export function withJob<T>(
   return withLease(store, request, outer, (held) => {
     const { id: connectorId, name, config } = held.connector;
     const log = withFields(env.log, { connector: name, run: request.runId });
-    const memory = memoryOf(store, connectorId);
+    // A worker that has lost its lease must not write over what its successor remembers.
+    const memory = memoryOf(store, connectorId, {
+      query: (...statement) => fenced({ store, lease: held.lease }, (tx) => tx.query(...statement)),
+    });
     const context = { ...contextOf(env, held.connector, held.signal), log, memory };
     return withAdapters(config, context, vectorCache(store, connectorId), (adapters) =>
       work({

@@ -12,8 +12,9 @@ import {
 } from '../sync/compare/reconcile';
 import { repair } from '../sync/compare/repair';
 import { verify } from '../sync/compare/verify';
-import { approveHolds, retryDeadLetters } from '../sync/control/decisions';
+import { approveHolds, refreshItem, retryDeadLetters } from '../sync/control/decisions';
 import type { RunJob } from '../sync/job/job';
+import type { Naming } from '../sync/job/named-item';
 import { checkNewIndexes, planFill } from '../sync/rebuild/fill';
 import { fillRange } from '../sync/rebuild/from-ranges';
 import { startRebuild, swapIndexes } from '../sync/rebuild/rebuild';
@@ -66,6 +67,7 @@ export interface StepActivities {
   swapIndexes: Activity;
   approveHolds: Activity<{ holds: string[] }>;
   retryDeadLetters: Activity;
+  refreshItem: Activity<Naming>;
 }
 
 async function measuringMemory<T>(job: RunJob, work: () => Promise<T>): Promise<T> {
@@ -143,6 +145,7 @@ export function stepActivities(env: Environment): StepActivities {
     checkNewIndexes: step('verify', checkNewIndexes),
     swapIndexes: step('swap', swapIndexes),
     approveHolds: step('approve', (job, { holds }) => approveHolds(job, holds)),
+    refreshItem: step('refresh', (job, { target, key }) => refreshItem(job, { target, key })),
     retryDeadLetters: step('retry', retryDeadLetters),
   };
 }

@@ -9,6 +9,9 @@ export interface Flags {
   timeout?: number;
   target?: string;
   hold?: string;
+  key?: string[];
+  all?: boolean;
+  fromPgsync?: string;
   limit?: number;
   dryRun?: boolean;
   prune?: boolean;

@@ -1,5 +1,6 @@
-import { blameOf, problemOf, type Problem } from '../model/errors';
+import { stringify } from 'lossless-json';
 import { redact } from '../logging/secrets';
+import { blameOf, type Problem, problemOf } from '../model/errors';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, decision: 3 } as const;
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
@@ -65,7 +66,7 @@ export function createOutput(json: boolean): Output {
       if (!json && answer.text) process.stdout.write(`${printable(answer.text)}\n`);
       if (!json || answered || answer.json === undefined) return;
       answered = true;
-      process.stdout.write(`${JSON.stringify(answer.json, null, 2)}\n`);
+      process.stdout.write(`${stringify(answer.json, null, 2)}\n`);
     },
     async finish(result) {
       for (const finding of result.findings ?? []) output.note(finding);

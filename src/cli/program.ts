@@ -27,6 +27,10 @@ const waits = (): Option[] => [option('--no-wait', 'return once the work is requ
 const target = (): Option =>
   option('--target <name>', 'only this table, projection or entity set', parseText);
 const hold = (): Option => option('--hold <id>', 'only this hold (default: all)', parseText);
+const key = (): Option =>
+  new Option('--key <part>', "the item's key, path or URL; once for each part").argParser(
+    (part, parts: string[] = []) => [...parts, part],
+  );
 const force = (): Option =>
   option('--force', 'drop the slot from here, with no worker or Temporal');
 const prune = (): Option => option('--prune', 'retire connectors and tables that left the config');
@@ -79,8 +83,16 @@ export function createProgram(output: Output, done: (result: Result) => void): C
     'init [database-url]',
     'init',
     "write a starter config, from a database's tables if given",
-    [option('--url <database-url>', 'the same as the argument', parseText)],
+    [
+      option('--url <database-url>', 'the same as the argument', parseText),
+      option(
+        '--from-pgsync <file>',
+        "write the config that gives the documents of PGSync's schema.json",
+        parseText,
+      ),
+    ],
   );
+
   const setup = group('Set up:', () => import('./commands/setup.js'));
   setup('check', 'check', 'test the config, connections and privileges; change nothing');
   setup('apply', 'apply', 'record the config, and create or update agents and Schedules', [
@@ -117,11 +129,24 @@ export function createProgram(output: Output, done: (result: Result) => void): C
   read('runs <name>', 'runs', 'list runs, newest first', [
     option('--limit <count>', 'at most this many (default: 100)', parseLimit),
   ]);
-  read('holds <name>', 'holds', 'list the deletions that wait for a decision');
+  read('holds <name>', 'holds', 'list the deletions that wait for a decision', [
+    option('--all', 'list every held id'),
+  ]);
   read('errors <name>', 'errors', 'list dead letters, or retry them', [
     option('--limit <count>', 'at most this many (default: 10000)', parseLimit),
     option('--retry', 'read and write those items again'),
     ...waits(),
+  ]);
+
+  const items = group('Look:', () => import('./commands/items.js'));
+  items('preview <name>', 'preview', 'show documents as the config file would write them', [
+    target(),
+    key(),
+    option('--limit <count>', 'this many for each target (default: 3)', parseLimit),
+  ]);
+  items('explain <name>', 'explain', 'say why one item is or is not in the sink', [
+    target(),
+    key().makeOptionMandatory(),
   ]);
 
   const lifecycle = group('Control:', () => import('./commands/lifecycle.js'));
@@ -145,6 +170,11 @@ export function createProgram(output: Output, done: (result: Result) => void): C
 
   const work = group('Work:', () => import('./commands/work.js'));
   work('sync <name>', 'sync', 'scan now', [option('--full', 'skip no unchanged item'), ...waits()]);
+  work('refresh <name>', 'refresh', 'read one item and write it now', [
+    target(),
+    key().makeOptionMandatory(),
+    ...waits(),
+  ]);
   work('reconcile <name>', 'reconcile', 'remove orphans now', [
     option('--dry-run', 'only count them'),
     target(),

@@ -1,5 +1,5 @@
-import { STATS, type DriftSamples, type RunResult } from '../model/run';
-import { EXIT, formatProblem, type ExitStatus, type Result } from './output';
+import { type DriftSamples, type RunResult, STATS } from '../model/run';
+import { EXIT, type ExitStatus, formatProblem, type Result } from './output';
 import { bytes, counted, number, seconds } from './text';
 
 function driftLeft({ drift, driftLeft: left }: RunResult): number {
@@ -10,7 +10,8 @@ function driftLeft({ drift, driftLeft: left }: RunResult): number {
 function decisionsOf(run: RunResult): string[] {
   const { connector: name, held, newDeadLetters = 0 } = run;
   // A retry that fails again makes no new dead letter, and has not done what was asked either.
-  const letters = run.action === 'retry-errors' ? run.stats.errors : newDeadLetters;
+  const letters =
+    run.action === 'retry-errors' || run.action === 'refresh' ? run.stats.errors : newDeadLetters;
   return [
     run.outcome === 'held' &&
       `The deletion of ${counted(held, 'document')} is held. See keelsync holds ${name}, then approve or reject.`,

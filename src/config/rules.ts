@@ -4,9 +4,16 @@ import { serverOf } from '../settings/addresses';
 import { durationMs } from '../settings/shapes';
 import { sourceDescriptor } from '../sources/registry';
 import { cronFault, timeZoneFault } from './calendar';
-import { formatPath, textsOf, type ConfigPath, type Fault } from './faults';
+import { type ConfigPath, type Fault, formatPath, textsOf } from './faults';
 import type { Config, ConnectorConfig, ScheduleConfig } from './schema';
-import { configuredTargets, isDatabase, modeOf, sinkServerOf, storageOf } from './traits';
+import {
+  configuredTargets,
+  isDatabase,
+  modeOf,
+  ownershipOf,
+  sinkServerOf,
+  storageOf,
+} from './traits';
 
 function at(path: ConfigPath, message: string | null | false): Fault[] {
   return message ? [{ path, message: `${formatPath(path)}: ${message}` }] : [];
@@ -26,13 +33,21 @@ function connectorFaults(name: string, connector: ConnectorConfig): Fault[] {
   const path = ['connectors', name];
   const { kind } = connector.source;
   const records = sourceDescriptor(connector.source).yields === 'records';
-  const hasRecordSteps = configuredTargets(name, connector).some(
+  const targets = configuredTargets(name, connector);
+  const hasRecordSteps = targets.some(
     ({ settings = {} }) => 'transform' in settings || 'vectorize' in settings,
   );
   return [
     ...scheduleFaults([...path, 'schedule'], connector.schedule),
     ...scheduleFaults([...path, 'schemaSchedule'], connector.schemaSchedule),
     ...scheduleFaults([...path, 'verify', 'schedule'], connector.verify?.schedule),
+    ...at(
+      [...path, 'sink', 'adopt'],
+      'adopt' in connector.sink &&
+        !!connector.sink.adopt &&
+        !(targets.length > 0 && targets.every(({ plain }) => plain)) &&
+        'it takes over documents whose ids are bare keys; set ids: plain on each table, or remove it',
+    ),
     ...at(
       [...path, 'pipeline'],
       records &&
@@ -90,13 +105,20 @@ function overlapFaults(config: Config): Fault[] {
     const names = new Set<string>();
     for (const target of configuredTargets(connector.id ?? name, connector)) {
       if (names.has(target.name)) {
-        faults.push(...at(path, `${target.name} is listed twice`));
+        faults.push(
+          ...at(
+            path,
+            `${target.name} is listed twice; give each further entry an idPrefix of its own`,
+          ),
+        );
         continue;
       }
       names.add(target.name);
       const storage = storageOf(connector.sink, target);
       const place = `${sinkServerOf(connector.sink)} ${storage}`;
-      const ids = `${target.prefix}:`;
+      // A keyspace has the prefix in each key, whatever the id.
+      const plain = target.plain && ownershipOf(connector) === null;
+      const ids = plain ? '' : `${target.prefix}:`;
       const others = writers.get(place) ?? [];
       const other = others.find((them) => them.ids.startsWith(ids) || ids.startsWith(them.ids));
       writers.set(place, [...others, { name, target: target.name, ids }]);
@@ -108,7 +130,10 @@ function overlapFaults(config: Config): Fault[] {
       faults.push({
         path,
         code: 'IDS_OVERLAP',
-        message: `${who} would write the same ids (${ids}…) to ${storage}; give one another index, prefix or idPrefix`,
+        message:
+          ids && other.ids
+            ? `${who} would write the same ids (${ids}…) to ${storage}; give one another index, prefix or idPrefix`
+            : `${who} would share ${storage}, and a table with plain ids needs an index of its own; give one another index`,
       });
     }
   }

@@ -1,5 +1,7 @@
 // The text of the config that `keelsync init` writes, around what a source's descriptor gives.
-import type { Starter } from '../model/descriptor';
+import { stringify } from 'yaml';
+import type { Imported, Starter } from '../model/descriptor';
+import { withoutReferences } from '../settings/references';
 import { yamlScalar } from '../settings/yaml-scalar';
 
 export const STARTER_HEADER = `# keelsync dev starts a state store, Temporal and, if none answers at its url, the sink.
@@ -43,4 +45,24 @@ export function starterText(kind: string, url: string | undefined, starter: Star
     ...(url ? [] : [DATABASE_EXAMPLE]),
     '',
   ].join('\n');
+}
+
+/** Each connector's `url` is as it is to be written. */
+export function importedText(kind: string, imported: Imported[]): string {
+  const taken = new Set<string>();
+  const literal = (value: object): object =>
+    JSON.parse(withoutReferences(JSON.stringify(value))) as object;
+  const blocks = imported.map(({ name, url, source, sink, schedule, notes }) => {
+    let own = connectorNameFrom(name);
+    while (taken.has(own)) own += '-2';
+    taken.add(own);
+    const connector = {
+      source: { kind, url, ...literal(source) },
+      sink: { kind: 'opensearch', url: 'http://localhost:9200', ...literal(sink) },
+      schedule,
+    };
+    const comments = notes.map((note) => `# ${note.replaceAll(/\s+/g, ' ')}\n`).join('');
+    return (comments + stringify({ [own]: connector }, { lineWidth: 0 })).replace(/^(?=.)/gm, '  ');
+  });
+  return `${STARTER_HEADER}# Set each sink's kind and url. With adopt, an index that exists is taken over in place.\n\nconnectors:\n${blocks.join('\n')}`;
 }

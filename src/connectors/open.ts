@@ -1,6 +1,7 @@
 // Opens a connector's source, sink and pipeline from its config, and closes them again.
 
 import type { ConnectorConfig } from '../config/schema';
+import { ownershipOf } from '../config/traits';
 import type { AdapterContext } from '../model/context';
 import type { Pipeline, VectorCache } from '../model/pipeline';
 import type { Sink } from '../model/sink';
@@ -51,7 +52,7 @@ export async function withSource<T>(
   return using(
     await openSource(
       resolveReferences(config.source, ['source'], sourceDescriptor(config.source).secrets),
-      context,
+      { ...context, toKeyspace: ownershipOf(config) !== null },
     ),
     work,
   );
@@ -80,3 +81,6 @@ export function withAdapters<T>(
     ),
   );
 }
+
+/** For work that may change nothing, not even a cache. */
+export const NO_CACHE: VectorCache = { get: async () => new Map(), put: async () => {} };

@@ -191,6 +191,8 @@ const deadLetters: Check = ({ connector: { name }, facts: { deadLetters } }) =>
 const notice: Check = ({ connector: { notice } }) =>
   notice && at(notice.attention ? 'attention' : 'info', notice);
 
+const advice: Check = (seen) => seen.advice.map((one) => at('info', one));
+
 /** Within a level, a cause comes before its symptoms. */
 const CHECKS = [
   problem,
@@ -209,6 +211,7 @@ const CHECKS = [
   deletionSpike,
   deadLetters,
   unseenLinks,
+  advice,
 ];
 
 /** Worst first. Messages come without the connector's name, which is shown beside them. */

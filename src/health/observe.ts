@@ -1,3 +1,4 @@
+import type { Problem } from '../model/errors';
 import type { Phase } from '../model/lifecycle';
 import type { Connector } from '../state/connectors';
 import { type Link, listLinks } from '../state/links';
@@ -22,6 +23,8 @@ export interface Observed {
   links: Link[];
   owed: Owed[];
   targets: TargetCondition[];
+  /** What would be better, although nothing is wrong. */
+  advice: Problem[];
   /** Seconds for which the oldest queued work has been owed. */
   queueAge: number;
 }
@@ -49,7 +52,8 @@ export async function observe(db: Db, connectors: Connector[]): Promise<Observed
     const seen = {
       owed: own(owed),
       links: own(links),
-      targets: own(faults),
+      targets: own(faults).filter(({ kind }) => kind !== 'advice'),
+      advice: own(faults).flatMap(({ kind, problem }) => (kind === 'advice' ? [problem] : [])),
       queueAge: ages.get(connector.id) ?? 0,
       connector,
       facts,

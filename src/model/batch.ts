@@ -17,7 +17,7 @@ export interface WriteBatch {
   marks: Uint32Array;
   /** To be stored with a document whose id is a hash of it. */
   keys: (Key | undefined)[];
-  /** Where the document lives, if its id alone does not say. */
+  /** Where the document is to live, or lives if it is deleted, when its id alone does not say. */
   locations: (Location | undefined)[];
 }
 

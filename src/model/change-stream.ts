@@ -89,6 +89,12 @@ export interface ChangeStream {
   /** Drops the cursor, ending whoever reads it; with `everything`, also what `publish` made. */
   drop(options: { everything: boolean }): Promise<void>;
 
+  /**
+   * Called while no feed is open, before a target is bootstrapped or verified, so that the source can
+   * remember what its log will not say. Earlier changes may have been missed. It may be repeated.
+   */
+  prime?(target: Target, generation: number): Promise<void>;
+
   /** Takes the cursor from any earlier reader. Transactions that end by `from` are skipped. Default: all targets. */
   follow(from: Position, targets?: string[]): Promise<ChangeFeed>;
 

@@ -37,6 +37,8 @@ export interface AdapterContext {
   /** The folder of the config file, where relative paths start. */
   baseDir: string;
   log: Log;
+  /** True if the sink is a keyspace, which takes any JSON as it is. An index takes less. */
+  toKeyspace?: boolean;
   /** Absent where nothing may be stored, as in `check`. */
   memory?: Memory;
   /** Absent outside a worker. */

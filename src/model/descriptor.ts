@@ -9,6 +9,8 @@ export interface ConfiguredTarget {
   name: string;
   prefix: string;
   index?: string;
+  /** True if its ids are bare keys, so that it needs an index of its own. */
+  plain?: boolean;
   /** The target's own keys in the config, which `apply` compares to say what changes. */
   settings?: object;
 }
@@ -27,6 +29,18 @@ export interface Starter {
   /** Added to the command's JSON output. */
   facts: Record<string, unknown>;
   /** What the user should know, such as what was left out. */
+  notes: string[];
+}
+
+/** A connector that another tool's config was turned into. */
+export interface Imported {
+  name: string;
+  url: string;
+  /** The keys of `source` and `sink`, apart from `kind` and `url`. */
+  source: object;
+  sink: object;
+  schedule?: string;
+  /** What was not carried over, each with what to write in its place. */
   notes: string[];
 }
 
@@ -69,6 +83,8 @@ export interface SourceDescriptor<Schema extends KindSchema = KindSchema> extend
     /** Whether `keelsync init` with this URL, or with none, means this kind. */
     accepts(url: string | undefined): boolean;
     read(url: string): Promise<Starter>;
+    /** `text` is that of PGSync's schema, and `file` its name. */
+    fromPgsync?(url: string, file: string, text: string): Promise<Imported[]>;
   };
 }
 

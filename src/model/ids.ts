@@ -17,24 +17,49 @@ export function splitKey(form: IdForm, key: Key): string[] {
   return form.parts === 'raw' || form.parts === 1 ? [key] : (JSON.parse(key) as string[]);
 }
 
+function plainId(form: IdForm, key: Key): string {
+  const parts = splitKey(form, key);
+  return parts.length === 1 ? key : parts.map((part) => part.replace(/[|\\]/g, '\\$&')).join('|');
+}
+
 export function encodeId(form: IdForm, key: Key): string {
-  const id = `${form.prefix}:${form.parts === 1 ? `[${JSON.stringify(key)}]` : key}`;
-  if (id.length * 3 <= MAX_ID_BYTES || Buffer.byteLength(id) <= MAX_ID_BYTES) return id;
+  const id = form.plain
+    ? plainId(form, key)
+    : `${form.prefix}:${form.parts === 1 ? `[${JSON.stringify(key)}]` : key}`;
+  const fits = id.length * 3 <= MAX_ID_BYTES || Buffer.byteLength(id) <= MAX_ID_BYTES;
+  // No id is empty, and none may pass for the hash of another key.
+  if (fits && !(form.plain && (id === '' || isHashedId(form, id)))) return id;
   return `${form.prefix}:#${createHash('sha256').update(key).digest('hex')}`;
 }
 
+/** What every id of the form starts with. */
+export function idStart(form: IdForm): string {
+  return form.plain ? '' : `${form.prefix}:`;
+}
+
 export function ownsId(form: IdForm, id: string): boolean {
-  return id.startsWith(form.prefix) && id[form.prefix.length] === ':';
+  return !!form.plain || (id.startsWith(form.prefix) && id[form.prefix.length] === ':');
 }
 
 /** True for the id of an overlong key, which only `_keelsync.key` or the ledger can give back. */
 export function isHashedId(form: IdForm, id: string): boolean {
-  return id[form.prefix.length + 1] === '#' && ownsId(form, id);
+  return id[form.prefix.length + 1] === '#' && id.startsWith(`${form.prefix}:`);
+}
+
+function parsePlainId(form: IdForm, id: string): Key | null {
+  if (form.parts === 1 || form.parts === 'raw') return id;
+  const parts = [...`${id}|`.matchAll(/((?:[^|\\]|\\.)*)\|/gsy)].map(([, part = '']) =>
+    part.replace(/\\(.)/gs, '$1'),
+  );
+  return parts.length === form.parts && encodeId(form, joinKey(parts)) === id
+    ? joinKey(parts)
+    : null;
 }
 
 /** The key that `encodeId` turns into exactly this id, or null. */
 export function parseId(form: IdForm, id: string): Key | null {
   if (!ownsId(form, id) || isHashedId(form, id)) return null;
+  if (form.plain) return parsePlainId(form, id);
   const rest = id.slice(form.prefix.length + 1);
   if (form.parts === 'raw') return rest;
   let parts: unknown;

@@ -32,7 +32,7 @@ export interface Skipped {
 /** What only some runs report. */
 export interface RunDetails {
   /** What a run of the kind `reconcile` or `sync` was for, if not the plain thing. */
-  action?: 'dry-run' | 'approve' | 'retry-errors' | 'clear' | 'full';
+  action?: 'dry-run' | 'approve' | 'retry-errors' | 'refresh' | 'clear' | 'full';
   keysListed?: number;
   documentsScanned?: number;
   peakMemoryBytes?: number;

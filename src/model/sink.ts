@@ -11,6 +11,13 @@ export type Stamp = bigint;
 /** Where a listed document lives, if that is not where the sink would put it. Opaque. */
 export type Location = string;
 
+export interface Review {
+  /** Why searches of the target give wrong answers until it is rebuilt, if they do. */
+  misfit?: { problem: Problem; rebuildable: boolean };
+  /** What a rebuild would improve, although nothing is wrong enough to start one unasked. */
+  advice?: Problem;
+}
+
 export interface Fence {
   /** Orders writes to one document, in a sink that is `versioned`. */
   stamp: Stamp;
@@ -30,7 +37,7 @@ export interface StoredDocument {
   id: string;
   stamp?: Stamp;
   hash?: number;
-  /** The body without `_keelsync`, with every digit intact. Only when asked for. */
+  /** The body without `_keelsync`, with every digit intact. Only when asked for, and if the sink kept it as it was given. */
   json?: string;
 }
 
@@ -83,6 +90,9 @@ export interface Sink {
   /** Tests connection, privileges and what the sink already holds. Changes nothing. */
   check(targets: Target[]): Promise<Finding[]>;
 
+  /** What new storage for the target would be made with, for a person to read. */
+  describe?(target: Target): Promise<{ index: string; mappings: object; settings: object }>;
+
   /** Creates or extends what the targets need. Idempotent, and safe beside another call. */
   prepare(targets: Target[]): Promise<void>;
 
@@ -102,8 +112,7 @@ export interface Sink {
   receipt?(target: Target): Promise<number>;
   leaveReceipt?(target: Target, receipt: number): Promise<void>;
 
-  /** Why searches of the target give wrong answers until it is rebuilt, if they do. */
-  review?(target: Target): Promise<{ problem: Problem; rebuildable: boolean } | null>;
+  review?(target: Target): Promise<Review>;
 
   /** False only if the sink surely holds no id of the target. */
   mayHold(target: Target): Promise<boolean>;

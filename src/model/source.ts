@@ -52,6 +52,8 @@ export interface RecordContent {
   json: string;
   /** From a source that has `digests`. */
   marks?: Marks;
+  /** For a target that is `routed`: what chooses the document's shard. Empty if the id does. */
+  routing?: string;
 }
 
 /** A file, page or attachment, which goes through the pipeline. */
@@ -195,6 +197,12 @@ export interface Source {
 
   /** The digests of the marks that `read` gives. */
   digests?(target: Target, options: { hashes: boolean }): Promise<Digest[]>;
+
+  /** Why the config leaves out an item that `read` calls gone, or null if it does not. */
+  whyExcluded?(target: Target, key: Key): Promise<{ reason: string; remedy: string } | null>;
+
+  /** The query that renders a target's documents, for a person to read. */
+  queryOf?(target: Target): Promise<string>;
 
   /** Present for a database. */
   discover?(): Promise<SchemaEntity[]>;

@@ -12,6 +12,8 @@ export interface IdForm {
   prefix: string;
   /** The number of key parts, or `raw` for a key that is appended as it is. */
   parts: number | 'raw';
+  /** The id is the bare key, and only one that is hashed has the prefix. The target owns its whole index. */
+  plain?: true;
 }
 
 /** A field's type, in terms that every search sink can map. */
@@ -27,9 +29,11 @@ export type Field =
         | 'double'
         | 'date' // ISO 8601, with or without time and offset
         | 'binary' // kept in the document, not searchable
+        | 'point' // [longitude, latitude]
+        | 'json' // any JSON value, of another shape in each document
         | 'dynamic'; // left to the sink's dynamic mapping
     }
-  | { type: 'vector'; dimensions: number }
+  | { type: 'vector'; dimensions: number; metric?: 'l2' }
   | { type: 'object' | 'nested'; fields: Fields };
 
 export type Fields = Record<string, Field>;
@@ -44,6 +48,8 @@ export interface Target {
   /** Changes when items may have come or gone without an event; the target is then verified. */
   layout?: string;
   fields: Fields;
+  /** True if each record comes with its `routing`. */
+  routed?: true;
   /** The user's overrides for this target in a search sink. */
   index?: string;
   mappings?: Record<string, unknown>;

@@ -1,22 +1,18 @@
 import { once } from 'node:events';
 import { textsOf } from '../config/faults';
-import { resolveReferences } from '../settings/references';
 import type { ConnectorConfig } from '../config/schema';
 import { modeOf } from '../config/traits';
-import { withAdapters } from '../connectors/open';
-import type { AdapterContext } from '../model/context';
-import { KeelsyncError, type Finding } from '../model/errors';
-import type { VectorCache } from '../model/pipeline';
+import { NO_CACHE, withAdapters } from '../connectors/open';
 import { reported } from '../logging/secrets';
+import type { AdapterContext } from '../model/context';
+import { type Finding, KeelsyncError } from '../model/errors';
 import type { Sink } from '../model/sink';
 import type { Target } from '../model/target';
-import { resolveTargets, type Adapters } from '../sync/job/adapters';
-import { attempt, errorsIn, findingOf, type CheckFinding } from './findings';
+import { resolveReferences } from '../settings/references';
+import { type Adapters, resolveTargets } from '../sync/job/adapters';
+import { attempt, type CheckFinding, errorsIn, findingOf } from './findings';
 
 const TIMEOUT_MS = 180_000;
-
-/** A check changes nothing, not even a cache. */
-const NO_CACHE: VectorCache = { get: async () => new Map(), put: async () => {} };
 
 /** Faults that say more about this machine than about the connector. */
 const OUT_OF_REACH =

@@ -43,7 +43,7 @@ function targetChanges(
       changes.push(`${name} is added, and will be reconciled and bootstrapped`);
       continue;
     }
-    const keys = changedKeys(old.settings ?? {}, target.settings ?? {}, ['index']);
+    const keys = changedKeys(old.settings ?? {}, target.settings ?? {}, ['index', 'place']);
     if (keys.length > 0) {
       const rewritten = keys.some((key) => key !== 'mappings');
       const effect = rewritten ? ', so it will be reconciled and bootstrapped' : '';

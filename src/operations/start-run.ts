@@ -13,6 +13,7 @@ export type RunWorkflow =
   | 'rebuild'
   | 'approveHold'
   | 'retryErrors'
+  | 'refresh'
   | 'discoverSchema';
 
 export type RunInput<Name extends RunWorkflow> = Omit<

@@ -2,7 +2,7 @@
 
 import type { TargetKey } from './ledger';
 import { fillSet } from './staging';
-import { one, type Db } from './store';
+import { type Db, one } from './store';
 
 const HELD = `select from keelsync.held h where h.connector_id = $2 and h.target = $3`;
 
@@ -87,4 +87,20 @@ export async function findExcused(db: Db, of: TargetKey, ids: string[]): Promise
     [of.connectorId, of.target, ids],
   );
   return new Set(rows.map((row) => row.id));
+}
+
+/** The status of the hold that keeps an id, and the reason of its dead letter. */
+export function findExcuse(
+  db: Db,
+  of: TargetKey,
+  id: string,
+): Promise<{ hold: string | null; deadLetter: string | null }> {
+  return one(
+    db.query(
+      `select (select status from keelsync.held join keelsync.holds on holds.id = hold_id
+         where held.connector_id = $1 and target = $2 and held.id = $3) as hold,
+       (select reason from keelsync.dead_letters where connector_id = $1 and target = $2 and id = $3) as "deadLetter"`,
+      [of.connectorId, of.target, id],
+    ),
+  );
 }

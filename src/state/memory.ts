@@ -5,7 +5,8 @@ import type { Db } from './store';
 
 const ON_SHELF = 'connector_id = $1 and shelf = $2';
 
-export function memoryOf(db: Db, connectorId: string): Memory {
+/** `writer` runs the changes, so that a caller can tie them to its lease. */
+export function memoryOf(db: Db, connectorId: string, writer: Db = db): Memory {
   async function select(clauses: string, values: unknown[]): Promise<Map<string, string>> {
     const rows = await db.query<{ key: string; value: string }>(
       `select key, value from keelsync.memory where ${ON_SHELF} and ${clauses}`,
@@ -19,7 +20,7 @@ export function memoryOf(db: Db, connectorId: string): Memory {
     page: (shelf, after, limit) => select('key > $3 order by key limit $4', [shelf, after, limit]),
 
     async put(shelf, entries) {
-      await db.query(
+      await writer.query(
         `insert into keelsync.memory as m (connector_id, shelf, key, value)
          select $1, $2, * from unnest($3::text[], $4::text[]) order by 3
          on conflict (connector_id, shelf, key) do update set value = excluded.value
@@ -29,7 +30,7 @@ export function memoryOf(db: Db, connectorId: string): Memory {
     },
 
     async delete(shelf, keys) {
-      await db.query(`delete from keelsync.memory where ${ON_SHELF} and key = any($3)`, [
+      await writer.query(`delete from keelsync.memory where ${ON_SHELF} and key = any($3)`, [
         connectorId,
         shelf,
         keys,
@@ -37,7 +38,7 @@ export function memoryOf(db: Db, connectorId: string): Memory {
     },
 
     async clear(shelf) {
-      await db.query(`delete from keelsync.memory where ${ON_SHELF}`, [connectorId, shelf]);
+      await writer.query(`delete from keelsync.memory where ${ON_SHELF}`, [connectorId, shelf]);
     },
   };
 }

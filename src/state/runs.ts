@@ -1,7 +1,5 @@
 import type { Problem } from '../model/errors';
 import {
-  STATS,
-  WORK,
   type Counts,
   type Drift,
   type DriftSamples,
@@ -10,6 +8,8 @@ import {
   type RunDetails,
   type RunKind,
   type RunResult,
+  STATS,
+  WORK,
 } from '../model/run';
 import { deleteCheckpoints } from './checkpoints';
 import { revokeLeases, setMirror } from './leases';
@@ -197,7 +197,7 @@ export async function closeRun(
   );
   const synced =
     closed.kind === 'bootstrap' ||
-    (closed.kind === 'sync' && closed.details.action !== 'retry-errors');
+    (closed.kind === 'sync' && (closed.details.action ?? 'full') === 'full');
   if (synced && (outcome === 'succeeded' || outcome === 'held')) {
     await tx.query('update keelsync.totals set last_success_at = now() where connector_id = $1', [
       run.connector_id,

@@ -7,8 +7,9 @@ import type { Db } from './store';
  * - `unread`: a run could not read it, so it is set aside until the next survey.
  * - `stall`: the stream cannot read it now, and its keys wait in the queue.
  * - `misfit`: its index gives wrong answers until it is rebuilt.
+ * - `advice`: its index would gain from a rebuild.
  */
-export type ConditionKind = 'fault' | 'unread' | 'stall' | 'misfit';
+export type ConditionKind = 'fault' | 'unread' | 'stall' | 'misfit' | 'advice';
 
 export interface TargetCondition extends TargetKey, Fault {
   kind: ConditionKind;

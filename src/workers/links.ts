@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { contextOf, type Environment } from '../activities/environment';
 import { withSink, withSource } from '../connectors/open';
 import { messageOf, type Problem, problemOf } from '../model/errors';
-import type { Sink } from '../model/sink';
+import type { Review, Sink } from '../model/sink';
 import { agentId } from '../model/workflow-inputs';
 import { type Connector, listConnectors } from '../state/connectors';
 import { claimRound, forgetAdapterLinks, saveLink } from '../state/links';
@@ -42,12 +42,15 @@ async function startRebuild(
 /** Asks the sink about each target, and has an index rebuilt that gives wrong answers. */
 async function reviewTargets(env: Environment, { id, name }: Connector, sink: Sink): Promise<void> {
   const { store } = env;
-  const known = (await listTargetConditions(store, id)).filter(({ kind }) => kind === 'misfit');
+  const conditions = await listTargetConditions(store, id);
+  const known = conditions.filter(({ kind }) => kind === 'misfit');
   for (const state of await activeTargets(store, id)) {
     const of = { connectorId: id, target: state.name };
-    const misfit = await (sink.review
-      ? sink.review(state.target)
-      : sink.identity(state.target).then(() => null));
+    const { misfit, advice }: Review = await (sink.review?.(state.target) ??
+      sink.identity(state.target).then(() => ({})));
+    if (advice) await saveTargetCondition(store, of, 'advice', { problem: advice, lasting: false });
+    else if (conditions.some(({ kind, target }) => kind === 'advice' && target === state.name))
+      await endTargetCondition(store, of, 'advice');
     const earlier = known.find(({ target }) => target === state.name);
     if (!misfit) {
       if (earlier) await endTargetCondition(store, of, 'misfit');

@@ -21,3 +21,10 @@ export function retryErrors(given: unknown): Promise<RunResult> {
     on('Retry dead letters').retryDeadLetters(step),
   );
 }
+
+export function refresh(given: unknown): Promise<RunResult> {
+  const input = parseInput('refresh', given);
+  return asRun('refresh', input, ({ step, on }) =>
+    on('Read the item and write it').refreshItem({ ...step, target: input.target, key: input.key }),
+  );
+}

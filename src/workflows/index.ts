@@ -3,7 +3,7 @@
 
 export { bootstrap } from './bootstrap';
 export { connectorAgent } from './connector-agent';
-export { approveHold, retryErrors } from './decisions';
+export { approveHold, refresh, retryErrors } from './decisions';
 export { drainResume } from './drain-resume';
 export { catchUp } from './catch-up';
 export { discoverSchema } from './discover-schema';

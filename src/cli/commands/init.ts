@@ -1,33 +1,92 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { starterText } from '../../config/starter';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { importedText, starterText } from '../../config/starter';
 import { redact } from '../../logging/secrets';
-import type { Starter } from '../../model/descriptor';
+import type { SourceDescriptor } from '../../model/descriptor';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import { resolveReferences } from '../../settings/references';
 import { SOURCES } from '../../sources/registry';
 import type { Invocation } from '../invocation';
 import { EXIT, type Result } from '../output';
+import { counted } from '../text';
 import { configFile, isUrl } from '../whereabouts';
 
 const URL_VARIABLE = 'KEELSYNC_SOURCE_URL';
 
 /** A password stays out of the file: the URL goes by a variable, if possible one that is set. */
-function urlToWrite(given: string, url: string): string {
-  if (given !== url || redact(url) === url) return given;
+function urlToWrite(url: string, variable: string, notes: string[]): string {
+  if (redact(url) === url) return url;
   const holder = Object.keys(process.env).find((name) => name !== '_' && process.env[name] === url);
-  return `\${${holder ?? URL_VARIABLE}}`;
+  if (!holder)
+    notes.push(`The URL holds a password, so it is not in the file. Set ${variable} to it.`);
+  return `\${${holder ?? variable}}`;
 }
 
-async function readStarter(url: string | undefined): Promise<{ kind: string; starter: Starter }> {
+function sourceFor(url: string | undefined): {
+  kind: string;
+  starter: NonNullable<SourceDescriptor['starter']>;
+} {
   const source = SOURCES.find(({ starter }) => starter?.accepts(url));
-  if (!source?.starter || (url !== undefined && !isUrl(url))) {
+  if (source?.starter && (url === undefined || isUrl(url)))
+    return { kind: source.kind, starter: source.starter };
+  throw new KeelsyncError('config', {
+    code: 'STATE_URL_INVALID',
+    message: 'the database URL is not a Postgres URL',
+    remedy: 'Write it as postgres://user@host:5432/database, with any password percent-encoded.',
+  });
+}
+
+function readSchema(file: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
     throw new KeelsyncError('config', {
-      code: 'STATE_URL_INVALID',
-      message: 'the database URL is not a Postgres URL',
-      remedy: 'Write it as postgres://user@host:5432/database, with any password percent-encoded.',
+      code: 'PGSYNC_SCHEMA',
+      message: `cannot read ${file}: ${messageOf(error)}`,
+      remedy: "Give --from-pgsync the path of PGSync's schema.json.",
     });
   }
-  return { kind: source.kind, starter: await source.starter.read(url ?? '') };
+}
+
+async function fromPgsync(
+  file: string,
+  schema: string,
+  given: string | undefined,
+  url: string | undefined,
+): Promise<Result> {
+  const { kind, starter } = sourceFor(url);
+  if (!url || !starter.fromPgsync) {
+    throw new KeelsyncError('config', {
+      code: 'PGSYNC_SCHEMA',
+      message: '--from-pgsync needs the database, whose types decide the conversion',
+      remedy: 'Run keelsync init postgres://… --from-pgsync schema.json.',
+    });
+  }
+  const imported = await starter.fromPgsync(url, schema, readSchema(schema));
+  const hints: string[] = [];
+  const written = new Map(
+    [...new Set(imported.map((one) => one.url))].map((own, at) => [
+      own,
+      own === url && given !== url
+        ? given
+        : urlToWrite(own, at === 0 ? URL_VARIABLE : `${URL_VARIABLE}_${at + 1}`, hints),
+    ]),
+  );
+  write(
+    file,
+    importedText(
+      kind,
+      imported.map((one) => ({ ...one, url: written.get(one.url) as string })),
+    ),
+  );
+  const notCarriedOver = imported.flatMap(({ name, notes }) =>
+    notes.map((note) => `${name}: ${note}`),
+  );
+  return {
+    status: EXIT.done,
+    json: { file, indexes: imported.map(({ name }) => name), notCarriedOver },
+    text: `Wrote ${file}, with ${counted(imported.length, 'connector')}. Set each sink's url, then compare with keelsync preview.`,
+    notes: [...notCarriedOver, ...hints],
+  };
 }
 
 function write(file: string, text: string): void {
@@ -53,16 +112,22 @@ export async function init({ name, flags }: Invocation): Promise<Result> {
   }
   const given = name || flags.url;
   const url = given && resolveReferences(given, ['the database URL']);
-  const written = given && url && urlToWrite(given, url);
-  const { kind, starter } = await readStarter(url);
-  write(file, starterText(kind, written, starter));
-
-  const unset = written === `\${${URL_VARIABLE}}` && process.env[URL_VARIABLE] !== url;
-  const hint = `The URL holds a password, so it is not in the file. Set ${URL_VARIABLE} to it.`;
+  if (flags.fromPgsync) return fromPgsync(file, flags.fromPgsync, given, url);
+  const hints: string[] = [];
+  const source = sourceFor(url);
+  const starter = await source.starter.read(url ?? '');
+  write(
+    file,
+    starterText(
+      source.kind,
+      url && given === url ? urlToWrite(url, URL_VARIABLE, hints) : given,
+      starter,
+    ),
+  );
   return {
     status: EXIT.done,
     json: { file, ...starter.facts },
     text: `Wrote ${file}, which syncs ${starter.content}. Look it over, then run keelsync dev.`,
-    notes: [...starter.notes, ...(unset ? [hint] : [])],
+    notes: [...starter.notes, ...hints],
   };
 }

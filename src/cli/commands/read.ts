@@ -50,11 +50,11 @@ export async function runs({ name, flags }: Invocation): Promise<Result> {
 }
 
 export async function holds({ name, flags }: Invocation): Promise<Result> {
-  const views = await withSession(flags, ({ store }) => listHoldViews(store, name));
+  const views = await withSession(flags, ({ store }) => listHoldViews(store, name, flags.all));
   const text = views.flatMap((hold) => [
     `${hold.id}  ${hold.status}  ${counted(hold.count, 'document')} of ${number(hold.documents)}  since ${hold.createdAt}`,
     `  ${hold.reason}`,
-    ...hold.samples.map((id) => `    ${id}`),
+    ...(hold.ids ?? hold.samples).map((id) => `    ${id}`),
   ]);
   if (views.some((hold) => hold.status === 'open')) {
     text.push(

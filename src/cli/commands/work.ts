@@ -2,10 +2,10 @@ import { followRun, followWorkflow } from '../../operations/follow';
 import { requireHolds } from '../../operations/open-holds';
 import { schemaView } from '../../operations/read/schema';
 import {
-  startRun,
   type RunInput,
   type RunWorkflow,
   type StartedRun,
+  startRun,
 } from '../../operations/start-run';
 import { findRun } from '../../state/runs';
 import { confirm } from '../confirm';
@@ -57,6 +57,11 @@ export function verify(invocation: Invocation): Promise<Result> {
 
 export function rebuild(invocation: Invocation): Promise<Result> {
   return run(invocation, 'rebuild', { target: invocation.flags.target });
+}
+
+export function refresh(invocation: Invocation): Promise<Result> {
+  const { target, key = [] } = invocation.flags;
+  return run(invocation, 'refresh', { target, key });
 }
 
 export function retryErrors(invocation: Invocation): Promise<Result> {

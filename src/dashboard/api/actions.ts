@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { sendCommand } from '../../operations/lifecycle';
 import { connectorStatus, statusShape } from '../../operations/read/status';
-import { startRun, type StartedRun } from '../../operations/start-run';
-import { failures, params, type Api, type Backends } from './contract';
+import { type StartedRun, startRun } from '../../operations/start-run';
+import { type Api, type Backends, failures, params } from './contract';
 
 const startedShape = z.object({
   id: z.string().describe('The id that the run will have in `runs` once a worker takes it.'),
@@ -26,7 +26,15 @@ export function actionRoutes(api: Api, { session }: Backends): void {
     const response = { 202: result, ...failures };
     api.post(
       `/connectors/:name/${operationId}`,
-      { schema: { operationId, summary, params, body: body.nullish(), response } },
+      {
+        schema: {
+          operationId,
+          summary,
+          params,
+          body: body.safeParse({}).success ? body.nullish() : body,
+          response,
+        },
+      },
       async (request, reply) => {
         const { name } = request.params;
         const answer = await act(name, (request.body ?? {}) as z.output<Body>);
@@ -64,6 +72,12 @@ export function actionRoutes(api: Api, { session }: Backends): void {
   );
   run('retry', 'Retry the dead letters', nothing, (name) =>
     startRun(session, name, 'retryErrors', {}),
+  );
+  run(
+    'refresh',
+    'Read one item and write it now',
+    z.strictObject({ target: z.string().min(1).optional(), key: z.array(z.string()).min(1) }),
+    (name, naming) => startRun(session, name, 'refresh', naming),
   );
   run('approve', 'Delete the held documents that are still gone', holdChoice, (name, choice) =>
     startRun(session, name, 'approveHold', choice),

@@ -1,12 +1,13 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import { explainItem, explanationShape } from '../../operations/explain';
 import { deadLetterShape, pageDeadLetters } from '../../operations/read/dead-letters';
 import { holdShape, listHoldViews } from '../../operations/read/holds';
 import { indexedPageShape, pageIndexedPages } from '../../operations/read/indexed-pages';
-import { pageOf, type Page, type PageRequest } from '../../operations/read/paging';
+import { type Page, pageOf, type PageRequest } from '../../operations/read/paging';
 import { pageRuns, runShape } from '../../operations/read/runs';
 import { schemaShape, schemaView } from '../../operations/read/schema';
 import type { Db } from '../../state/store';
-import { failures, paged, pageQuery, params, type Api, type Backends } from './contract';
+import { type Api, type Backends, failures, paged, pageQuery, params } from './contract';
 
 interface List {
   operationId: string;
@@ -56,6 +57,27 @@ export function recordRoutes(api: Api, { session }: Backends): void {
       },
     );
   }
+
+  const naming = z.strictObject({
+    target: z.string().min(1).optional(),
+    key: z
+      .union([z.string(), z.array(z.string()).min(1)])
+      .describe('Once for each part of the key.'),
+  });
+  api.get(
+    '/connectors/:name/explain',
+    {
+      schema: {
+        operationId: 'explain',
+        summary: 'Why one item is or is not in the sink',
+        params,
+        querystring: naming,
+        response: { 200: explanationShape, ...failures },
+      },
+    },
+    ({ params: { name }, query: { target, key } }) =>
+      explainItem(session, name, { target, key: [key].flat() }),
+  );
 
   api.get(
     '/connectors/:name/schema',

@@ -17,6 +17,7 @@ export const holdShape = z.object({
   documents: count.describe('How many documents there were before its run.'),
   share: z.number().describe('`count` over `documents`, from 0 to 1.'),
   samples: z.array(z.string()).describe(`Up to ${SAMPLE_SIZE} of the held ids.`),
+  ids: z.array(z.string()).optional().describe('Every held id, for `holds --all`.'),
   runId: z.string(),
   createdAt: time,
 });
@@ -24,15 +25,16 @@ export const holdShape = z.object({
 export type HoldView = z.output<typeof holdShape>;
 
 /** Open and rejected holds, oldest first. */
-export async function listHoldViews(db: Db, name: string): Promise<HoldView[]> {
+export async function listHoldViews(db: Db, name: string, all = false): Promise<HoldView[]> {
   const holds = await listHolds(db, (await getConnector(db, name)).id);
   const ids = holds.map((hold) => hold.id);
-  const samples = await sampleHeld(db, ids, SAMPLE_SIZE);
+  const samples = await sampleHeld(db, ids, all ? null : SAMPLE_SIZE);
   return holds.map((hold) => ({
     ...hold,
     status: hold.status === 'open' ? 'open' : 'rejected',
     share: hold.count / Math.max(hold.documents, hold.count, 1),
-    samples: (samples.get(hold.id) ?? []).map(redact),
+    samples: (samples.get(hold.id) ?? []).slice(0, SAMPLE_SIZE).map(redact),
+    ...(all && { ids: (samples.get(hold.id) ?? []).map(redact) }),
     createdAt: hold.createdAt.toISOString(),
   }));
 }

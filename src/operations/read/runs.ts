@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import type { RunResult } from '../../model/run';
 import { reported } from '../../logging/secrets';
+import type { RunResult } from '../../model/run';
 import { getConnector } from '../../state/connectors';
-import { sliceRuns, type Positioned } from '../../state/reports/pages';
+import { type Positioned, sliceRuns } from '../../state/reports/pages';
 import { resultOf, type RunRow } from '../../state/runs';
 import type { Db } from '../../state/store';
-import { readPage, type Page, type PageRequest } from './paging';
+import { type Page, type PageRequest, readPage } from './paging';
 import { count, driftShape, problemShape, statsShape, time, workShape } from './shapes';
 
 export const runShape = z.object({
   id: z.string(),
   connector: z.string(),
   kind: z.enum(['sync', 'bootstrap', 'reconcile', 'verify', 'rebuild']),
-  action: z.enum(['dry-run', 'approve', 'retry-errors', 'clear', 'full']).optional(),
+  action: z.enum(['dry-run', 'approve', 'retry-errors', 'refresh', 'clear', 'full']).optional(),
   outcome: z
     .enum(['succeeded', 'held', 'incomplete', 'failed', 'cancelled', 'skipped'])
     .nullable()

@@ -1,18 +1,17 @@
 // How the search sink reaches Elasticsearch.
 
-import { Client, errors, Serializer, type ClientOptions } from '@elastic/elasticsearch';
-import { z } from 'zod';
+import { Client, type ClientOptions, errors, Serializer } from '@elastic/elasticsearch';
 import { borrow } from '../../connections';
-import { durationMs, type TlsConfig } from '../../settings/shapes';
-import type { ElasticsearchSinkConfig } from '../search/config';
-import { loadTls } from '../../settings/tls';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
 import type { Sink } from '../../model/sink';
-import type { Cluster } from '../search/cluster';
+import { durationMs, type TlsConfig } from '../../settings/shapes';
+import { loadTls } from '../../settings/tls';
+import { allNodesAtLeast, type Cluster } from '../search/cluster';
+import type { ElasticsearchSinkConfig } from '../search/config';
 import { authHeaders, endpointOf } from '../search/endpoint';
 import { openSearchSink } from '../search/sink';
-import { isAtLeast, type Reply, type Request, type VectorSupport } from '../search/vendor';
+import type { Reply, Request, VectorSupport } from '../search/vendor';
 import { invalidSetting } from '../settings';
 
 class TextSerializer extends Serializer {
@@ -22,17 +21,17 @@ class TextSerializer extends Serializer {
 }
 
 async function vectors(cluster: Cluster): Promise<VectorSupport> {
-  const nodes = await cluster.ask(
-    'the list of nodes',
-    { method: 'GET', path: '/_cat/nodes', querystring: { format: 'json', h: 'version' } },
-    z.array(z.object({ version: z.string() })),
-  );
   // From 9.2 vectors are left out of the source, which a rebuild copies and verify compares.
-  const dropsVectors = nodes.every(({ version }) => isAtLeast(version, 9, 2));
+  const dropsVectors = await allNodesAtLeast(cluster, 9, 2);
   return {
     indexed: true,
     settings: dropsVectors ? { 'index.mapping.exclude_source_vectors': false } : {},
-    mapping: (dims) => ({ type: 'dense_vector', dims, index: true, similarity: 'cosine' }),
+    mapping: (dims, metric) => ({
+      type: 'dense_vector',
+      dims,
+      index: true,
+      similarity: metric === 'l2' ? 'l2_norm' : 'cosine',
+    }),
   };
 }
 
@@ -100,6 +99,7 @@ export async function openElasticsearchSink(
         return reply;
       },
       vectors,
+      schemaless: async (cluster) => ((await allNodesAtLeast(cluster, 8, 16)) ? 'twin' : 'words'),
       close: release,
     },
     config,

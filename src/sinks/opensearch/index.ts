@@ -3,12 +3,12 @@
 import { Client, errors, Serializer } from '@opensearch-project/opensearch';
 import { z } from 'zod';
 import { borrow } from '../../connections';
-import { durationMs } from '../../settings/shapes';
-import type { OpensearchSinkConfig } from '../search/config';
-import { loadTls } from '../../settings/tls';
 import type { AdapterContext } from '../../model/context';
 import type { Sink } from '../../model/sink';
-import type { Cluster } from '../search/cluster';
+import { durationMs } from '../../settings/shapes';
+import { loadTls } from '../../settings/tls';
+import { allNodesAtLeast, type Cluster } from '../search/cluster';
+import type { OpensearchSinkConfig } from '../search/config';
 import { endpointOf } from '../search/endpoint';
 import { openSearchSink } from '../search/sink';
 import { isAtLeast, type Reply, type Request, type VectorSupport } from '../search/vendor';
@@ -41,10 +41,10 @@ async function vectors(cluster: Cluster): Promise<VectorSupport> {
   return {
     indexed: true,
     settings: { 'index.knn': true, ...(reprints && { 'index.knn.derived_source.enabled': false }) },
-    mapping: (dimension) => ({
+    mapping: (dimension, metric) => ({
       type: 'knn_vector',
       dimension,
-      method: { name: 'hnsw', engine: 'lucene', space_type: 'cosinesimil' },
+      method: { name: 'hnsw', engine: 'lucene', space_type: metric ?? 'cosinesimil' },
     }),
   };
 }
@@ -91,6 +91,7 @@ export async function openOpensearchSink(
       address: node,
       send: (request, signal) => send(client, request, signal),
       vectors,
+      schemaless: async (cluster) => ((await allNodesAtLeast(cluster, 3, 0)) ? 'flat' : 'words'),
       close: release,
     },
     config,

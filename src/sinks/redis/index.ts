@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError } from '../../model/errors';
-import { ownsId } from '../../model/ids';
+import { idStart, ownsId } from '../../model/ids';
 import type { IdPage, Sink, StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { checkKeyspace } from './check';
@@ -20,7 +20,7 @@ async function* scanIds(keyspace: Keyspace, target: Target): AsyncIterable<IdPag
   const start = keyStartOf(keyspace, target);
   const skipped = Buffer.byteLength(start);
   const before = await identityOf(keyspace, target);
-  for await (const keys of scanKeys(keyspace, `${start}${target.ids.prefix}:`)) {
+  for await (const keys of scanKeys(keyspace, `${start}${idStart(target.ids)}`)) {
     yield { ids: keys.map((key) => ({ id: key.toString('utf8', skipped) })) };
   }
   if ((await identityOf(keyspace, target)) !== before) {

@@ -7,6 +7,7 @@ import {
   type WriteReport,
 } from '../../model/batch';
 import { hasCode, KeelsyncError } from '../../model/errors';
+import { idStart } from '../../model/ids';
 import type { Stamp } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { refusalOf } from './failures';
@@ -119,7 +120,7 @@ export async function* clearTarget(
       remedy: 'If only Keelsync writes under that prefix, set sink.ownership: exclusive.',
     });
   }
-  const start = `${keyStartOf(keyspace, target)}${target.ids.prefix}:`;
+  const start = `${keyStartOf(keyspace, target)}${idStart(target.ids)}`;
   for await (const keys of scanKeys(keyspace, start)) {
     const letters: string[] = [];
 

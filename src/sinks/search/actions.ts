@@ -4,6 +4,7 @@ import { isDelete, type Refusal, refusalIn, type WriteBatch } from '../../model/
 import { isHashedId } from '../../model/ids';
 import type { Location, Stamp } from '../../model/sink';
 import type { Target } from '../../model/target';
+import type { Aid } from './search-aids';
 
 /** The text `head`, then the bytes of `source` from `start` to `end` and a line break, if any. */
 export interface Action {
@@ -20,6 +21,11 @@ const MAX_ID_BYTES = 512;
 const CLOSING_BRACE = 0x7d;
 const SPACE = 0x20;
 
+export function deleteAction(id: string, location: Location | undefined, stamp: Stamp): Action {
+  const head = `{"delete":${addressOf(id, location)}${versioned(stamp)}`;
+  return { id, head, source: null, start: 0, end: 0 };
+}
+
 function addressOf(id: string, location: Location | undefined): string {
   const routing = location ? `,"routing":${JSON.stringify(location)}` : '';
   return `{"_id":${JSON.stringify(id)}${routing}`;
@@ -32,6 +38,7 @@ export function* actionsOf(
   target: Target,
   batch: WriteBatch,
   stamp: Stamp,
+  aid: Aid | null = null,
 ): Generator<Action | Refusal> {
   const { ids, bodies, offsets, marks, keys, locations } = batch;
   const version = versioned(stamp);
@@ -43,18 +50,25 @@ export function* actionsOf(
     if (id.length * 3 > MAX_ID_BYTES && Buffer.byteLength(id) > MAX_ID_BYTES) {
       return { status: 'rejected', reason: `the id is longer than ${MAX_ID_BYTES} bytes` };
     }
-    const address = addressOf(id, locations[at]) + version;
-    if (isDelete(batch, at))
-      return { id, head: `{"delete":${address}`, source: null, start: 0, end: 0 };
+    if (isDelete(batch, at)) return deleteAction(id, locations[at], stamp);
 
+    let [source, start, end] = [bodies, offsets[at] as number, offsets[at + 1] as number];
+    const aided = aid?.(bodies.toString('utf8', start, end));
+    if (aided?.json)
+      [source, start, end] = [Buffer.from(aided.json), 0, Buffer.byteLength(aided.json)];
     // Our own member takes the place of the document's opening brace.
-    const [start, end] = [(offsets[at] as number) + 1, offsets[at + 1] as number];
-    let first = start;
-    while (first < end && (bodies[first] as number) <= SPACE) first++;
-    const comma = bodies[first] === CLOSING_BRACE ? '' : ',';
+    let first = ++start;
+    while (first < end && (source[first] as number) <= SPACE) first++;
+    const comma = source[first] === CLOSING_BRACE ? '' : ',';
     const key = isHashedId(target.ids, id) ? `,"key":${JSON.stringify(keys[at])}` : '';
-    const head = `{"index":${address}${owner},"bucket":${marks[2 * at]},"hash":${marks[2 * at + 1]}${key}}${comma}`;
-    return { id, head, source: bodies, start, end };
+    const own = `${owner},"bucket":${marks[2 * at]},"hash":${marks[2 * at + 1]}${key}${aided?.members ?? ''}}`;
+    return {
+      id,
+      head: `{"index":${addressOf(id, locations[at])}${version}${own}${comma}`,
+      source,
+      start,
+      end,
+    };
   }
 
   for (let at = 0; at < ids.length; at++) yield refusalIn(batch, at, target.ids) ?? actionOf(at);

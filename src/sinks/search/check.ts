@@ -1,11 +1,12 @@
 import type { Finding } from '../../model/errors';
 import type { Target } from '../../model/target';
+import { admit, refuseRouting } from './admission';
 import { probeWrite } from './bulk';
 import type { Cluster } from './cluster';
 import { differencesOf } from './differences';
 import { findIndex, numbered, tombstoneMsOf, writeAlias } from './indexes';
-import { definitionOf, layoutOf, type Layout } from './mapping';
-import { admit, invalidLayout } from './prepare';
+import { definitionOf, type Layout, layoutOf } from './mapping';
+import { invalidLayout } from './prepare';
 import { count, UNMARKED } from './queries';
 
 const MIN_TOMBSTONE_MS = 600_000;
@@ -35,7 +36,8 @@ export async function checkIndex(
     void findings.push({ level: 'warning', code, message, remedy });
 
   const index = await findIndex(cluster, name);
-  const layout = await layoutOf(cluster, targets);
+  const layout = await layoutOf(cluster, targets, index ?? undefined);
+  if (index === null) refuseRouting(name, layout.mappings, layout.settings, targets);
   if (Object.keys({ ...layout.configured, ...cluster.config.settings }).length > 0) {
     await validate(cluster, name, layout);
   }

@@ -1,10 +1,17 @@
-import type { z } from 'zod';
-import { durationMs } from '../../settings/shapes';
-import type { SearchSinkConfig } from './config';
+import { z } from 'zod';
 import type { AdapterContext } from '../../model/context';
 import { KeelsyncError, messageOf } from '../../model/errors';
+import { durationMs } from '../../settings/shapes';
+import type { SearchSinkConfig } from './config';
 import { errorOf, failureOf } from './failures';
-import type { Reply, Request, Vendor, VectorSupport } from './vendor';
+import {
+  isAtLeast,
+  type Reply,
+  type Request,
+  type SchemalessSupport,
+  type VectorSupport,
+  type Vendor,
+} from './vendor';
 
 const CLEANUP_TIMEOUT_MS = 1000;
 
@@ -22,6 +29,7 @@ export interface Cluster {
   /** A short attempt, made even after an abort, to free what would expire anyway. */
   cleanUp(request: Request): Promise<void>;
   vectors(): Promise<VectorSupport>;
+  schemaless(): Promise<SchemalessSupport>;
   close(): Promise<void>;
 }
 
@@ -90,6 +98,7 @@ export function connectCluster(
 
   const timeoutMs = durationMs(config.timeout);
   let vectors: VectorSupport | undefined;
+  let schemaless: SchemalessSupport | undefined;
   const cluster: Cluster = {
     config,
     context,
@@ -104,6 +113,7 @@ export function connectCluster(
       await Promise.allSettled([exchange(request, CLEANUP_TIMEOUT_MS)]);
     },
     vectors: async () => (vectors ??= await vendor.vectors(cluster)),
+    schemaless: async () => (schemaless ??= await vendor.schemaless(cluster)),
     async close() {
       context.signal.removeEventListener('abort', windDown);
       windDown();
@@ -112,4 +122,17 @@ export function connectCluster(
     },
   };
   return cluster;
+}
+
+export async function allNodesAtLeast(
+  cluster: Cluster,
+  major: number,
+  minor: number,
+): Promise<boolean> {
+  const nodes = await cluster.ask(
+    'the list of nodes',
+    { method: 'GET', path: '/_cat/nodes', querystring: { format: 'json', h: 'version' } },
+    z.array(z.object({ version: z.string() })),
+  );
+  return nodes.every(({ version }) => isAtLeast(version, major, minor));
 }

@@ -16,6 +16,12 @@ const searchKeys = {
     .boolean()
     .default(false)
     .describe('Use an index that already holds documents of no connector.'),
+  adopt: z
+    .boolean()
+    .optional()
+    .describe(
+      "The index's unmarked documents are the target's own, as another tool wrote them. Needs ids: plain.",
+    ),
   takeOver: takeOver.optional(),
   timeout: duration.default('60s').describe('How long one request may take.'),
   bulk: z

@@ -1,7 +1,10 @@
 // Compares an existing index's mapping and settings with what a target needs.
 
+import { accepts, couldGain } from './fit';
 import type { Index } from './indexes';
-import { childOf, isJson, type Layout, typeOf } from './mapping';
+import { childOf, isJson, typeOf } from './json';
+import type { Layout } from './mapping';
+import { isSchemaless } from './schemaless';
 import type { Json } from './vendor';
 
 /** What separates an existing index from its layout. */
@@ -13,6 +16,8 @@ export interface Differences {
   fixed: string[];
   /** Those fields among them whose type in the index distorts the source's values. */
   misfits: string[];
+  /** Fields that a new index would map better. */
+  gains: string[];
 }
 
 const UPDATABLE = new Set([
@@ -35,33 +40,6 @@ function usualValue(parameter: string, type: string): unknown {
   if (parameter === 'term_vector') return 'no';
   if (parameter === 'similarity') return 'BM25';
   return false;
-}
-
-const NUMBERS = [
-  'byte',
-  'short',
-  'integer',
-  'long',
-  'half_float',
-  'float',
-  'scaled_float',
-  'double',
-];
-const NARROW = [...NUMBERS, 'boolean', 'date', 'date_nanos', 'object', 'nested'];
-
-/** Whether a field as it is mapped takes the values of the type that was derived for it. */
-function accepts(actual: Json, wanted: Json): boolean {
-  const [has, needs] = [typeOf(actual), typeOf(wanted)];
-  if (has === needs) return actual.dims === wanted.dims && actual.dimension === wanted.dimension;
-  if (actual.enabled === false) return true;
-  if (wanted.enabled === false) return !NARROW.includes(has);
-  if (needs === 'nested' || needs.endsWith('_vector')) return false;
-  if (needs === 'object') return ['nested', 'flattened', 'flat_object', 'geo_point'].includes(has);
-  if (needs === 'double') return !NARROW.includes(has) || NUMBERS.indexOf(has) >= 4;
-  if (NUMBERS.includes(needs) && NUMBERS.includes(has)) {
-    return NUMBERS.indexOf(has) >= NUMBERS.indexOf(needs);
-  }
-  return !NARROW.includes(has) || (needs === 'date' && has === 'date_nanos');
 }
 
 /** The server adds defaults, prints scalars as text, and turns one value into a list. */
@@ -88,6 +66,8 @@ function mentions(mapping: unknown, names: Set<string>): boolean {
 interface Comparison {
   fixed: string[];
   misfits: string[];
+  gains: string[];
+  schemaless: string[];
   /** Analyzers and types that depend on a setting which the index cannot take. */
   unavailable: Set<string>;
 }
@@ -105,6 +85,10 @@ function compareField(
 ): Json | undefined {
   const fix = (): undefined => void comparison.fixed.push(path);
   if (actual === undefined) return mentions(wanted, comparison.unavailable) ? fix() : wanted;
+  const schemaless = comparison.schemaless.includes(path);
+  if (schemaless ? !isSchemaless(actual) : !configured && couldGain(actual, wanted))
+    return void comparison.gains.push(path);
+  if (schemaless) return undefined;
   if (!configured && !accepts(actual, wanted)) {
     comparison.misfits.push(path);
     return fix();
@@ -167,7 +151,13 @@ function compareGroup(
 }
 
 export function differencesOf(index: Index, layout: Layout): Differences {
-  const comparison: Comparison = { fixed: [], misfits: [], unavailable: new Set() };
+  const comparison: Comparison = {
+    fixed: [],
+    misfits: [],
+    gains: [],
+    schemaless: layout.schemaless.paths,
+    unavailable: new Set(),
+  };
   const settings: Json = {};
   for (const [key, value] of Object.entries(layout.settings)) {
     const usual = { 'index.codec': 'default', 'index.knn': false }[key];
@@ -203,5 +193,6 @@ export function differencesOf(index: Index, layout: Layout): Differences {
   )) {
     mappings.push({ properties: { [name]: field } });
   }
-  return { mappings, settings, fixed: comparison.fixed, misfits: comparison.misfits };
+  const { fixed, misfits, gains } = comparison;
+  return { mappings, settings, fixed, misfits, gains };
 }

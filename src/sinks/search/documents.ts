@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Stamp, StoredId } from '../../model/sink';
-import { bodyOf, pathOf, type Cluster } from './cluster';
+import { bodyOf, type Cluster, pathOf } from './cluster';
 import { failureOf, incomplete, serverError } from './failures';
 import { membersOf, partsOf } from './raw-json';
 
@@ -11,6 +11,7 @@ const mgetReply = z.object({
   docs: z.array(
     z.object({
       _id: z.string(),
+      _routing: z.string().optional(),
       found: z.boolean().optional(),
       error: serverError.optional(),
       _source: z.object({ _keelsync: marks.optional().catch(undefined) }).optional(),
@@ -21,6 +22,7 @@ const mgetReply = z.object({
 export interface Found extends z.output<typeof marks> {
   id: string;
   stamp: Stamp;
+  location?: string;
   /** As stored, with `_keelsync`. Undefined if the index keeps no source. */
   source?: string;
 }
@@ -38,7 +40,7 @@ export async function* getDocuments(
       method: 'POST',
       path: pathOf(name, '_mget'),
       // Any filter makes the server parse and print the source again, which rounds its numbers.
-      querystring: what === 'marks' ? { _source_includes: '_keelsync' } : {},
+      querystring: what === 'marks' ? { _source_includes: '_keelsync.hash,_keelsync.key' } : {},
       body: { docs: batch.map(({ id, location }) => ({ _id: id, routing: location })) },
     });
     const { docs } = bodyOf(name, reply, mgetReply);
@@ -52,7 +54,13 @@ export async function* getDocuments(
       if (!doc.found) return [];
       const members = membersOf(texts[position] ?? '');
       const stamp = BigInt(members.get('_version') ?? 0);
-      return { id: doc._id, stamp, source: members.get('_source'), ...doc._source?._keelsync };
+      return {
+        id: doc._id,
+        stamp,
+        location: doc._routing,
+        source: members.get('_source'),
+        ...doc._source?._keelsync,
+      };
     });
   }
 }

@@ -36,11 +36,12 @@ export async function findOwnerless(
 export async function countForeign(
   cluster: Cluster,
   index: Index,
-  owners: { prefix: string }[],
+  owners: { prefix: string; plain?: boolean }[],
 ): Promise<number> {
   await refresh(cluster, index.name);
   const others = { bool: { filter: MARKED, must_not: markedAs(owners) } };
   let foreign = await count(cluster, index.name, others);
+  if (cluster.config.adopt && owners.some(({ plain }) => plain)) return foreign;
   const prefixes = owners.map(({ prefix }) => prefix);
   for await (const ids of unmarkedOutside(cluster, index, prefixes)) foreign += ids.length;
   return foreign;

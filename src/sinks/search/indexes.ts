@@ -20,6 +20,9 @@ const note = z.object({
       installation: z.string(),
       connector: z.string(),
       receipt: z.number().optional(),
+      plain: z.boolean().optional(),
+      /** Stays once it was set, since documents may still be where their routing put them. */
+      routed: z.boolean().optional(),
     }),
   ),
   /** The index that a rebuild made this one to replace. */
@@ -162,4 +165,10 @@ export function tombstoneMsOf(index: Index): number {
   const setting = String(index.settings['index.gc_deletes'] ?? '60s').toLowerCase();
   const [, amount = '0', unit = ''] = /^(\d+)\s*([a-z]+)$/.exec(setting) ?? [];
   return Number(amount) * (units[unit] ?? 0);
+}
+
+export function hasIngestPipeline({ settings }: Index): boolean {
+  return ['default', 'final'].some(
+    (kind) => (settings[`index.${kind}_pipeline`] ?? '_none') !== '_none',
+  );
 }

@@ -1,7 +1,16 @@
 import { KeelsyncError } from '../../model/errors';
+import { isMalformedName, isReservedName } from '../../model/field-names';
 import type { Field, Fields, Target } from '../../model/target';
 import type { Cluster } from './cluster';
-import type { Json, VectorSupport } from './vendor';
+import type { Index } from './indexes';
+import { childOf, expandDots, isJson, overlay } from './json';
+import {
+  passesOverScalars,
+  schemalessMapping,
+  schemalessPaths,
+  withSchemaless,
+} from './schemaless';
+import type { Json, SchemalessSupport, VectorSupport } from './vendor';
 
 export const MARKS_MAPPING = {
   properties: {
@@ -10,11 +19,10 @@ export const MARKS_MAPPING = {
     bucket: { type: 'long' },
     hash: { type: 'long', index: false },
     key: { type: 'keyword', index: false, doc_values: false },
+    words: { type: 'text', norms: false },
+    whole: { type: 'object', enabled: false },
   },
 };
-
-const RESERVED =
-  /^_(keelsync|id|index|source|routing|version|seq_no|field_names|ignored|nested_path|doc_count)$/;
 
 const SCALARS = {
   // The longest text that is sure to fit a Lucene term; a longer one would fail its document.
@@ -27,6 +35,7 @@ const SCALARS = {
   // Sources have values that an index has not, such as NaN and infinite dates.
   double: { type: 'double', ignore_malformed: true },
   date: { type: 'date', ignore_malformed: true },
+  point: { type: 'geo_point', ignore_malformed: true },
   binary: { type: 'object', enabled: false },
 };
 
@@ -40,46 +49,11 @@ export interface Layout {
   settings: Json;
   /** Null without vector fields. */
   vectors: VectorSupport | null;
+  /** The dotted paths of the fields that take any JSON, and how they are indexed. */
+  schemaless: { paths: string[]; support: SchemalessSupport | null };
 }
 
-export function isJson(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Names come from users' columns, and one may be `constructor`. */
-export function childOf(parent: Json, name: string): Json | undefined {
-  const value = Object.hasOwn(parent, name) ? parent[name] : undefined;
-  return isJson(value) ? value : undefined;
-}
-
-export function typeOf(mapping: Json): string {
-  return typeof mapping.type === 'string' ? mapping.type : 'object';
-}
-
-function overlay(base: Json, over: Json): Json {
-  // Another type shares no parameters with the one it replaces.
-  if (typeof over.type === 'string' && over.type !== typeOf(base)) {
-    const keepsFields = ['object', 'nested'].includes(over.type) && base.properties !== undefined;
-    return keepsFields ? overlay({ type: over.type, properties: base.properties }, over) : over;
-  }
-  const merged = Object.entries(over).map(([name, value]) => {
-    const under = childOf(base, name);
-    return [name, under && isJson(value) ? overlay(under, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(merged) };
-}
-
-/** The server reads `a.b` as `b` inside `a`, and reports it that way. */
-function expandDots(mapping: Json): Json {
-  if (!isJson(mapping.properties) || mapping.subobjects === false) return mapping;
-  let properties: Json = {};
-  for (const [name, value] of Object.entries(mapping.properties)) {
-    const [first = name, ...rest] = name.split('.');
-    const field = rest.length > 0 ? { properties: { [rest.join('.')]: value } } : value;
-    properties = overlay(properties, { [first]: isJson(field) ? expandDots(field) : field });
-  }
-  return { ...mapping, properties };
-}
+type Abilities = Pick<Layout, 'vectors' | 'schemaless'>;
 
 function unmappable(message: string, remedy: string): KeelsyncError {
   return new KeelsyncError('config', { code: 'FIELD_UNMAPPABLE', message, remedy });
@@ -90,9 +64,19 @@ function deriveField(
   path: string,
   all: Field[],
   configured: Json,
-  vectors: VectorSupport | null,
+  can: Abilities,
 ): Json | undefined {
-  const fields = all.filter(({ type }) => type !== 'dynamic');
+  const { vectors, schemaless } = can;
+  // Whoever maps anything of such a field has chosen to have its paths typed.
+  if (
+    schemaless.support &&
+    all.every(({ type }) => type === 'json') &&
+    Object.keys(configured).length === 0
+  ) {
+    schemaless.paths.push(path);
+    return schemalessMapping(schemaless.support);
+  }
+  const fields = all.filter(({ type }) => type !== 'dynamic' && type !== 'json');
   const types = new Set(fields.map(({ type }) => type));
   const only = (...allowed: Field['type'][]): boolean =>
     [...types].every((type) => allowed.includes(type));
@@ -100,11 +84,15 @@ function deriveField(
 
   if (only('object', 'nested')) {
     const children = fields.flatMap((field) => ('fields' in field ? [field.fields] : []));
-    const properties = deriveProperties(`${path}.`, children, configured, vectors);
+    const properties = deriveProperties(`${path}.`, children, configured, can);
     return types.has('nested') ? { type: 'nested', properties } : { properties };
   }
   const lengths = new Set(fields.map((field) => (field.type === 'vector' ? field.dimensions : 0)));
-  if (only('vector') && lengths.size === 1) return vectors?.mapping(Math.max(...lengths));
+  if (only('vector') && lengths.size === 1)
+    return vectors?.mapping(
+      Math.max(...lengths),
+      fields.find((field) => field.type === 'vector')?.metric,
+    );
   if (types.has('object') || types.has('nested') || types.has('vector')) {
     if (configured.type !== undefined || configured.enabled === false) return undefined;
     throw unmappable(
@@ -118,15 +106,10 @@ function deriveField(
   return types.has('text') || types.has('prose') ? SCALARS.text : SCALARS.keyword;
 }
 
-function deriveProperties(
-  path: string,
-  groups: Fields[],
-  configured: Json,
-  vectors: VectorSupport | null,
-): Json {
+function deriveProperties(path: string, groups: Fields[], configured: Json, can: Abilities): Json {
   const byName = new Map<string, Field[]>();
   for (const [name, field] of groups.flatMap((fields) => Object.entries(fields))) {
-    if ((path === '' && RESERVED.test(name)) || name.split('.').some((part) => !part.trim())) {
+    if ((path === '' && isReservedName(name)) || isMalformedName(name)) {
       throw unmappable(
         `an index cannot hold a field named ${JSON.stringify(path + name)}`,
         'Leave it out with columns, or give it another name in a view or projection.',
@@ -137,7 +120,7 @@ function deriveProperties(
   const overrides = childOf(configured, 'properties') ?? {};
   return Object.fromEntries(
     [...byName].flatMap(([name, fields]) => {
-      const mapping = deriveField(path + name, fields, childOf(overrides, name) ?? {}, vectors);
+      const mapping = deriveField(path + name, fields, childOf(overrides, name) ?? {}, can);
       return mapping ? [[name, mapping]] : [];
     }),
   );
@@ -157,7 +140,12 @@ function flatten(settings: Json, path = ''): [string, unknown][] {
   });
 }
 
-export async function layoutOf(cluster: Cluster, targets: Target[]): Promise<Layout> {
+/** With `within`, the layout is one that this existing index can be extended to. */
+export async function layoutOf(
+  cluster: Cluster,
+  targets: Target[],
+  within?: Index,
+): Promise<Layout> {
   const groups = targets.map(({ fields }) => fields);
   const vectors = groups.some(hasVector) ? await cluster.vectors() : null;
   const configured = [cluster.config, ...targets]
@@ -166,7 +154,15 @@ export async function layoutOf(cluster: Cluster, targets: Target[]): Promise<Lay
   if (childOf(childOf(configured, 'properties') ?? {}, '_keelsync')) {
     throw unmappable('the mapping of _keelsync cannot be changed', 'Take it out of mappings.');
   }
-  const derived = expandDots({ properties: deriveProperties('', groups, configured, vectors) });
+  const wanted =
+    groups.some((fields) => schemalessPaths(fields).length > 0) &&
+    configured.dynamic_templates === undefined;
+  const offered = wanted ? await cluster.schemaless() : null;
+  const support = offered === 'flat' && within && !passesOverScalars(within) ? null : offered;
+  const schemaless = { paths: [], support };
+  const derived = expandDots({
+    properties: deriveProperties('', groups, configured, { vectors, schemaless }),
+  });
   return {
     mappings: overlay(derived, configured),
     configured,
@@ -175,18 +171,23 @@ export async function layoutOf(cluster: Cluster, targets: Target[]): Promise<Lay
       ...Object.fromEntries(flatten(cluster.config.settings ?? {})),
     },
     vectors,
+    schemaless,
   };
 }
 
 /** The body that creates an index. */
-export function definitionOf(layout: Layout, note: Json): { mappings: Json; settings: Json } {
+export function definitionOf(
+  layout: Layout,
+  note: Json | undefined,
+): { mappings: Json; settings: Json } {
   // One string that looks like a date would otherwise fail every later string in its field.
   const mappings = { date_detection: false, ...layout.mappings };
-  return {
-    mappings: overlay(mappings, {
-      _meta: { keelsync: note },
-      properties: { _keelsync: MARKS_MAPPING },
-    }),
-    settings: { 'index.gc_deletes': '1h', ...layout.settings },
+  const own = {
+    ...(note && { _meta: { keelsync: note } }),
+    properties: { _keelsync: MARKS_MAPPING },
   };
+  return withSchemaless(layout.schemaless, {
+    mappings: overlay(mappings, own),
+    settings: { 'index.gc_deletes': '1h', ...layout.settings },
+  });
 }

@@ -19,7 +19,12 @@ export function refuseClaimed(cluster: Cluster, index: Index, targets: Target[])
 }
 
 export function claimsFor(cluster: Cluster, targets: Target[]): Note['claims'] {
-  return targets.map(({ ids }) => ({ prefix: ids.prefix, ...ownClaim(cluster.context) }));
+  return targets.map(({ ids, routed }) => ({
+    prefix: ids.prefix,
+    ...ownClaim(cluster.context),
+    ...(ids.plain && { plain: true }),
+    ...(routed && { routed }),
+  }));
 }
 
 /**
@@ -57,11 +62,22 @@ const isAmong = (targets: Target[], prefix: string): boolean =>
   targets.some(({ ids }) => ids.prefix === prefix);
 
 export async function addClaims(cluster: Cluster, index: Index, targets: Target[]): Promise<void> {
-  if (targets.every((target) => isOwnClaim(claimOn(index, target), cluster.context))) return;
+  const isNoted = (target: Target): boolean => {
+    const claim = claimOn(index, target);
+    return isOwnClaim(claim, cluster.context) && (!target.routed || !!claim?.routed);
+  };
+  if (targets.every(isNoted)) return;
   await changeClaims(cluster, index, (current) => {
     refuseClaimed(cluster, current, targets);
     const others = current.note.claims.filter(({ prefix }) => !isAmong(targets, prefix));
-    return [...others, ...claimsFor(cluster, targets)];
+    const earlier = new Map(current.note.claims.map((claim) => [claim.prefix, claim]));
+    const own = claimsFor(cluster, targets).map((claim) => {
+      const before = earlier.get(claim.prefix);
+      return isOwnClaim(before, cluster.context)
+        ? { ...before, ...claim }
+        : { ...(before?.routed && { routed: true }), ...claim };
+    });
+    return [...others, ...own];
   });
 }
 

@@ -1,20 +1,21 @@
 import { KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
-import { isOwnClaim } from '../claims';
-import { bodyOf, pathOf, type Cluster } from './cluster';
+import { admit, marksMapping } from './admission';
+import { bodyOf, type Cluster, pathOf } from './cluster';
 import { differencesOf } from './differences';
 import { errorOf, reasonOf } from './failures';
-import { findOwnerless } from './foreign';
 import {
   acknowledged,
   changeAliases,
   findIndex,
+  type Index,
   numbered,
   writeAlias,
-  type Index,
 } from './indexes';
-import { childOf, definitionOf, layoutOf, MARKS_MAPPING, typeOf, type Layout } from './mapping';
-import { addClaims, claimsFor, refuseClaimed } from './notes';
+import { childOf, fieldAt } from './json';
+import { definitionOf, type Layout, layoutOf, MARKS_MAPPING } from './mapping';
+import { addClaims, claimsFor } from './notes';
+import { hasTwin, isSchemaless, twinMapping } from './schemaless';
 import type { Json, Reply } from './vendor';
 
 export function invalidLayout(name: string, reply: Reply): KeelsyncError {
@@ -36,40 +37,6 @@ export async function createIndex(cluster: Cluster, name: string, body: Json): P
   }
   bodyOf(name, reply, acknowledged);
   return true;
-}
-
-function marksOf(index: Index): Json | undefined {
-  return childOf(childOf(index.mappings, 'properties') ?? {}, '_keelsync');
-}
-
-/** Throws unless the targets may be written to this index. */
-export async function admit(cluster: Cluster, index: Index, targets: Target[]): Promise<void> {
-  refuseClaimed(cluster, index, targets);
-
-  const marks = marksOf(index) ?? {};
-  const mismapped = Object.entries(MARKS_MAPPING.properties).some(([name, { type }]) => {
-    const field = childOf(childOf(marks, 'properties') ?? {}, name);
-    return field !== undefined && typeOf(field) !== type;
-  });
-  if (mismapped || typeOf(marks) !== 'object' || marks.enabled === false) {
-    throw new KeelsyncError('operator', {
-      code: 'INDEX_UNSUITABLE',
-      message: `index ${index.name} maps _keelsync in a way that hides documents from a reconcile`,
-      remedy: 'Set index to a new name, or delete this index so that Keelsync creates it.',
-    });
-  }
-
-  // Asked only on first use: a stray document must not stop a connector that already runs.
-  const inUse = index.note.claims.some((claim) => isOwnClaim(claim, cluster.context));
-  if (inUse || cluster.config.allowForeign) return;
-  const stray = await findOwnerless(cluster, index, targets);
-  if (stray !== undefined) {
-    throw new KeelsyncError('config', {
-      code: 'INDEX_HOLDS_FOREIGN',
-      message: `index ${index.name} holds documents of no connector, so search results could double`,
-      remedy: 'Set index to a new name, or set sink.allowForeign: true to write beside them.',
-    });
-  }
 }
 
 /** Rivals try the same names in the same order, so only one of them creates the alias. */
@@ -95,12 +62,23 @@ async function extend(cluster: Cluster, index: Index, layout: Layout): Promise<v
   const put = (endpoint: string, body: Json): Promise<Reply> =>
     cluster.send({ method: 'PUT', path: pathOf(index.concrete, endpoint), body });
 
-  const marked = childOf(marksOf(index) ?? {}, 'properties') ?? {};
+  const marked = childOf(marksMapping(index) ?? {}, 'properties') ?? {};
   if (Object.keys(MARKS_MAPPING.properties).some((name) => !childOf(marked, name))) {
     const properties = Object.entries(MARKS_MAPPING.properties).filter(([name]) => !marked[name]);
     const _keelsync = { properties: Object.fromEntries(properties) };
     bodyOf(index.name, await put('_mapping', { properties: { _keelsync } }), acknowledged);
   }
+
+  // Before the fields themselves, so that no document is written to one that has no twin yet.
+  const { paths, support } = layout.schemaless;
+  const twinless = paths.filter(
+    (path) =>
+      support === 'twin' &&
+      !hasTwin(index, path) &&
+      isSchemaless(fieldAt(index.mappings, path) ?? { enabled: false }),
+  );
+  if (twinless.length > 0)
+    bodyOf(index.name, await put('_mapping', twinMapping(twinless)), acknowledged);
 
   // One at a time, so that a change which the index cannot take holds back no other.
   const updates = [
@@ -122,7 +100,7 @@ export async function prepareExisting(
   index: Index,
   targets: Target[],
 ): Promise<void> {
-  const layout = await layoutOf(cluster, targets);
+  const layout = await layoutOf(cluster, targets, index);
   await admit(cluster, index, targets);
   await addClaims(cluster, index, targets);
   await extend(cluster, index, layout);
@@ -132,14 +110,11 @@ export async function prepareExisting(
   }
 }
 
-export async function prepareIndex(
+export async function ensureIndex(
   cluster: Cluster,
   name: string,
   targets: Target[],
 ): Promise<void> {
-  const index =
-    (await findIndex(cluster, name)) ??
-    (await createAliased(cluster, name, targets, await layoutOf(cluster, targets)));
-  // Even after creating it: a rival with other targets may have been first.
-  await prepareExisting(cluster, index, targets);
+  if ((await findIndex(cluster, name)) === null)
+    await createAliased(cluster, name, targets, await layoutOf(cluster, targets));
 }

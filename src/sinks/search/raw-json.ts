@@ -42,3 +42,20 @@ export function withoutMember(object: string, name: string): string {
     .filter((pair) => splitPair(pair)[0] !== name)
     .join()}}`;
 }
+
+/** Replaces each value at a path, through any arrays on the way. All else keeps its bytes. */
+export function mapAt(text: string, path: string[], change: (value: string) => string): string {
+  const [name, ...rest] = path;
+  if (name === undefined) return change(text);
+  const start = text.trimStart()[0];
+  if (start === '[')
+    return `[${partsOf(text)
+      .map((part) => mapAt(part, path, change))
+      .join()}]`;
+  if (start !== '{') return text;
+  const pairs = partsOf(text).map((pair) => {
+    const [key, value] = splitPair(pair);
+    return key === name ? `${JSON.stringify(key)}:${mapAt(value, rest, change)}` : pair;
+  });
+  return `{${pairs.join()}}`;
+}

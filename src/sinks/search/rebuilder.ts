@@ -1,5 +1,4 @@
 import { KeelsyncError } from '../../model/errors';
-import { ownsId } from '../../model/ids';
 import type { Rebuilder, RebuildPlan, Sink, Stamp } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { isOwnClaim } from '../claims';
@@ -24,6 +23,7 @@ import { definitionOf, layoutOf } from './mapping';
 import { claimsFor } from './notes';
 import { createIndex } from './prepare';
 import { refresh } from './queries';
+import { placesOf } from './routing';
 import type { Json } from './vendor';
 
 function refusal(message: string, remedy: string): KeelsyncError {
@@ -36,7 +36,7 @@ const CUT_OVER = 'Set index to a new name, let it fill, and move readers to it.'
 async function refuseUnswappable(
   cluster: Cluster,
   index: Index,
-  kept: { prefix: string }[],
+  kept: { prefix: string; plain?: boolean }[],
 ): Promise<void> {
   if (index.name === index.concrete) {
     throw refusal(`${index.name} is a concrete index, and only an alias can be swapped`, CUT_OVER);
@@ -116,13 +116,18 @@ export function rebuilderOf(
 
     async carryOver(plan, target, ids) {
       const alias = privateAlias(newNameOf(plan, target));
-      const wanted = ids.filter((id) => ownsId(target.ids, id)).map((id) => ({ id }));
+      const wanted = await placesOf(
+        cluster,
+        await requireIndex(cluster, aliasOf(target)),
+        target,
+        ids,
+      );
       let lost = 0;
       for await (const found of getDocuments(cluster, aliasOf(target), wanted, 'bodies')) {
-        const copies = found.map(({ id, stamp, source }) =>
+        const copies = found.map(({ id, stamp, source, location }) =>
           source === undefined
             ? ({ status: 'rejected', reason: 'the old index keeps no source' } as const)
-            : copyAction(id, stamp, source),
+            : copyAction(id, stamp, source, target.routed && location),
         );
         const results = (await sendBulk(cluster, alias, copies)).refused;
         for (const result of results.values()) {

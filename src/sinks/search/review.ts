@@ -1,4 +1,4 @@
-import type { Sink } from '../../model/sink';
+import type { Review } from '../../model/sink';
 import type { Target } from '../../model/target';
 import type { Cluster } from './cluster';
 import { differencesOf } from './differences';
@@ -6,13 +6,15 @@ import { type Index, numbered } from './indexes';
 import { layoutOf } from './mapping';
 
 /** An integer field, for one, takes 1.5 without complaint and then finds it as 1. */
-export async function reviewIndex(
-  cluster: Cluster,
-  index: Index,
-  target: Target,
-): ReturnType<NonNullable<Sink['review']>> {
-  const { misfits } = differencesOf(index, await layoutOf(cluster, [target]));
-  if (misfits.length === 0) return null;
+export async function reviewIndex(cluster: Cluster, index: Index, target: Target): Promise<Review> {
+  const { misfits, gains } = differencesOf(index, await layoutOf(cluster, [target]));
+  const advice = {
+    code: 'REBUILD_WOULD_HELP',
+    message: `a new index would map ${gains.join(', ')} better than ${index.name} does`,
+    remedy:
+      'Run keelsync rebuild if it is an alias, or else set index to a new name. To keep the mapping, state it in mappings.',
+  };
+  if (misfits.length === 0) return gains.length > 0 ? { advice } : {};
   // An index that somebody else made may have analyzers and mappings that a rebuild would drop.
   const rebuildable = index.concrete === numbered(index.name, Number(index.concrete.slice(-6)));
   const problem = {
@@ -22,5 +24,5 @@ export async function reviewIndex(
       ? 'None is needed: it is rebuilt beside the live index. If that fails, keelsync runs says why.'
       : 'Run keelsync rebuild if it is an alias, or else set index to a new name. If the type is meant, state it in mappings.',
   };
-  return { problem, rebuildable };
+  return { misfit: { problem, rebuildable } };
 }

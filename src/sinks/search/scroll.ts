@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isHashedId, ownsId } from '../../model/ids';
 import type { IdPage, ScrollOptions, StoredId } from '../../model/sink';
 import type { Target } from '../../model/target';
-import { bodyOf, pathOf, type Cluster } from './cluster';
+import { bodyOf, type Cluster, pathOf } from './cluster';
 import { getDocuments } from './documents';
 import { incomplete } from './failures';
 import type { Index } from './indexes';
@@ -83,11 +83,11 @@ export async function* scrollHits(
   }
 }
 
-function searchesOf(target: Target, { slice, ranges }: ScrollOptions): Json[] {
+function searchesOf(target: Target, { slice, ranges }: ScrollOptions, unmarked: Json[]): Json[] {
   const own = markedAs([target.ids]);
   if (ranges === undefined) {
     const sliced = slice.of > 1 && { slice: { id: slice.index, max: slice.of } };
-    return [{ query: anyOf(own, UNMARKED), ...sliced }];
+    return [{ query: anyOf(own, ...unmarked), ...sliced }];
   }
   // The server slices by walking every id of the index, which would cost more than the ranges do.
   if (slice.index > 0) return [];
@@ -96,7 +96,7 @@ function searchesOf(target: Target, { slice, ranges }: ScrollOptions): Json[] {
     range: { '_keelsync.bucket': { gte: range * RANGE_WIDTH, lt: (range + 1) * RANGE_WIDTH } },
   }));
   // Unmarked documents come first: one that gets its marks meanwhile is then seen at least once.
-  const searches: Json[] = [{ query: UNMARKED }];
+  const searches: Json[] = unmarked.map((query) => ({ query }));
   for (let start = 0; start < clauses.length; start += RANGES_PER_QUERY) {
     const some = anyOf(...clauses.slice(start, start + RANGES_PER_QUERY));
     searches.push({ query: { bool: { filter: [own, some] } } });
@@ -111,7 +111,9 @@ export async function* scrollTarget(
   options: ScrollOptions,
 ): AsyncIterable<IdPage> {
   const fields = options.hashes && { docvalue_fields: ['_keelsync.hash'] };
-  for (const search of searchesOf(target, options)) {
+  // Among plain ids, only the operator can say that a document without marks is the target's.
+  const unmarked = target.ids.plain && !cluster.config.adopt ? [] : [UNMARKED];
+  for (const search of searchesOf(target, options, unmarked)) {
     for await (const hits of scrollHits(cluster, index, { ...search, ...fields })) {
       const ids = hits.filter(({ id }) => ownsId(target.ids, id));
       const hashed = ids.filter(({ id }) => isHashedId(target.ids, id));

@@ -3,11 +3,11 @@
 import { z } from 'zod';
 import { emptyReport } from '../../model/batch';
 import type { AdapterContext } from '../../model/context';
-import { ownsId } from '../../model/ids';
 import type { Sink, StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { collectFindings } from '../claims';
 import { actionsOf } from './actions';
+import { admit } from './admission';
 import { sendBulk } from './bulk';
 import { checkIndex } from './check';
 import { type Cluster, connectCluster } from './cluster';
@@ -19,31 +19,35 @@ import {
   configuredName,
   findIndex,
   groupByIndex,
+  hasIngestPipeline,
+  type Index,
   requireIndex,
   tombstoneMsOf,
   writeAlias,
 } from './indexes';
+import { definitionOf, layoutOf } from './mapping';
 import { dropClaims, noteReceipt, refuseClaimed } from './notes';
-import { admit, prepareExisting, prepareIndex } from './prepare';
+import { ensureIndex, prepareExisting } from './prepare';
 import { anyOf, count, digestsOf, markedAs, refresh, UNMARKED } from './queries';
-import { withoutMember } from './raw-json';
 import { rebuilderOf } from './rebuilder';
 import { reviewIndex } from './review';
+import { isRouted, placesOf, sendRouted } from './routing';
 import { scrollTarget } from './scroll';
+import { aidFor, withoutAids } from './search-aids';
 import type { Vendor } from './vendor';
 
 /** A sink over the indexes that `nameOf` names. It does not own the connection. */
 function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
-  /** By index name. Forgotten after a failure, since the name may since mean something else. */
-  const writeAliases = new Map<string, string>();
+  /** By name. Forgotten after a failure, since the name may since mean something else. */
+  const writable = new Map<string, Index>();
 
-  async function aliasFor(name: string, target: Target): Promise<string> {
-    const known = writeAliases.get(name);
-    if (known !== undefined) return known;
+  async function indexFor(name: string, target: Target): Promise<Index> {
+    const known = writable.get(name);
+    if (known) return known;
     const index = await requireIndex(cluster, name);
     refuseClaimed(cluster, index, [target]);
-    writeAliases.set(name, writeAlias(index));
-    return writeAlias(index);
+    writable.set(name, index);
+    return index;
   }
 
   return {
@@ -60,7 +64,13 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
         ),
       ),
 
+    describe: async (target) => ({
+      index: nameOf(target),
+      ...definitionOf(await layoutOf(cluster, [target]), undefined),
+    }),
+
     async prepare(targets) {
+      writable.clear();
       for (const [name, group] of groupByIndex(targets, nameOf)) {
         await prepareExisting(cluster, await requireIndex(cluster, name), group);
       }
@@ -91,7 +101,7 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
 
     async review(target) {
       const index = await findIndex(cluster, nameOf(target));
-      return index && reviewIndex(cluster, index, target);
+      return index ? reviewIndex(cluster, index, target) : {};
     },
 
     async mayHold(target) {
@@ -106,12 +116,19 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
     async write(target, batch, { stamp }) {
       if (batch.ids.length === 0) return emptyReport();
       const name = nameOf(target);
-      const alias = await aliasFor(name, target);
+      const index = await indexFor(name, target);
       try {
-        const actions = actionsOf(cluster.context.connectorId, target, batch, stamp);
-        return await sendBulk(cluster, alias, actions);
+        const actions = actionsOf(
+          cluster.context.connectorId,
+          target,
+          batch,
+          stamp,
+          aidFor(index, target, batch.bodies),
+        );
+        if (isRouted(index, target)) return await sendRouted(cluster, index, [...actions], stamp);
+        return await sendBulk(cluster, writeAlias(index), actions);
       } catch (error) {
-        writeAliases.delete(name);
+        writable.delete(name);
         throw error;
       }
     },
@@ -125,12 +142,15 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
     },
 
     async fetch(target, ids, { bodies }) {
-      const wanted = ids.filter((id) => ownsId(target.ids, id)).map((id) => ({ id }));
+      const index = await requireIndex(cluster, nameOf(target));
+      const wanted = await placesOf(cluster, index, target, ids);
+      // What an ingest pipeline has made of a document cannot be compared with the source.
+      const comparable = bodies && !hasIngestPipeline(index);
       const documents: StoredDocument[] = [];
-      const what = bodies ? 'bodies' : 'marks';
+      const what = comparable ? 'bodies' : 'marks';
       for await (const found of getDocuments(cluster, nameOf(target), wanted, what)) {
         for (const { id, stamp, hash, source } of found) {
-          const body = bodies && source && { json: withoutMember(source, '_keelsync') };
+          const body = comparable && source && { json: withoutAids(source) };
           documents.push({ id, stamp, hash, ...body });
         }
       }
@@ -174,8 +194,9 @@ export function openSearchSink(
 ): Sink {
   const cluster = connectCluster(vendor, config, context);
   const nameOf = (target: Target): string => configuredName(cluster, target);
+  const sink = sinkAt(cluster, nameOf);
   return {
-    ...sinkAt(cluster, nameOf),
+    ...sink,
     async prepare(targets) {
       const groups = groupByIndex(targets, nameOf);
       // A refusal of the last index must not leave the first one half made.
@@ -183,7 +204,9 @@ export function openSearchSink(
         const index = await findIndex(cluster, name);
         if (index) await admit(cluster, index, group);
       }
-      for (const [name, group] of groups) await prepareIndex(cluster, name, group);
+      for (const [name, group] of groups) await ensureIndex(cluster, name, group);
+      // Even after creating them: a rival with other targets may have been first.
+      await sink.prepare(targets);
     },
     rebuilder: rebuilderOf(cluster, (newNameOf) => sinkAt(cluster, newNameOf)),
     close: () => cluster.close(),

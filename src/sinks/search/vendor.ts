@@ -17,12 +17,21 @@ export interface Reply {
 }
 
 export interface VectorSupport {
-  mapping(dimensions: number): Json;
+  /** Similarity is the cosine, unless the metric is `l2`. */
+  mapping(dimensions: number, metric?: 'l2'): Json;
   /** Flat settings for a new index that holds vectors. */
   settings: Json;
   /** False if vectors are only stored, so that a search must score every document. */
   indexed: boolean;
 }
+
+/**
+ * How a cluster indexes a field that takes any JSON, beside giving its words to `_keelsync.words`:
+ * - `flat`: as a `flat_object`, in an index that passes over the values which are no objects.
+ * - `twin`: not at all, but queries for it reach a `flattened` copy under `_keelsync.json`.
+ * - `words`: by its words alone.
+ */
+export type SchemalessSupport = 'flat' | 'twin' | 'words';
 
 /** All that differs between OpenSearch and Elasticsearch. */
 export interface Vendor {
@@ -32,6 +41,7 @@ export interface Vendor {
   /** Sends once and resolves for any HTTP status. A repeated scroll request would skip a page. */
   send(request: Request, signal: AbortSignal): Promise<Reply>;
   vectors(cluster: Cluster): Promise<VectorSupport>;
+  schemaless(cluster: Cluster): Promise<SchemalessSupport>;
   close(): Promise<void>;
 }
 

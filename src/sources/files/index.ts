@@ -1,6 +1,7 @@
 // The source for a folder of files.
 
-import { resolve } from 'node:path';
+import { lstat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import { problemOf } from '../../model/errors';
@@ -90,6 +91,28 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
         await (await openMounts(folder.root, context.memory)).confirm(gone.map(({ key }) => key));
 
       return results;
+    },
+
+    async whyExcluded(_target, key) {
+      const exists =
+        !key.split('/').includes('..') && (await lstat(join(path, key)).catch(() => null));
+      if (!exists) return null;
+      if (scope.excludes(key))
+        return {
+          reason: 'source.exclude matches its path',
+          remedy: 'To index it, change source.exclude.',
+        };
+      if (inScope(scope, key))
+        return {
+          reason: 'it is no plain file, or is a link to one that is left out',
+          remedy: 'Name the file itself, within source.path.',
+        };
+      return {
+        reason: config.include
+          ? 'source.include does not match its path'
+          : 'it is hidden, or of a format that is not indexed by default',
+        remedy: 'To index it, add a pattern for it to source.include.',
+      };
     },
 
     async close() {},

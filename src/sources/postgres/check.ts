@@ -1,24 +1,18 @@
 import { escapeIdentifier } from 'pg';
 import { blameOf, type Finding, messageOf, problemOf } from '../../model/errors';
+import type { TableConfig } from '../sql/config';
+import { ownExpressions, pathsOf, rowsOf, shapesOf, tablesOf } from '../sql/plan';
+import { refuseRepeats } from '../sql/planner';
 import type { Column, Table } from './catalog/catalog';
-import {
-  loadPlans,
-  pathsOf,
-  type Plan,
-  refuseRepeats,
-  rowsOf,
-  type Shape,
-  type Step,
-  tablesOf,
-} from './catalog/plan';
-import type { TableConfig } from './config';
+import { loadPlan, type Plan, type Shape, type Step, type Wanted } from './catalog/plan';
 import type { Database } from './database';
-import { errorFinding, isDataError, isStatementError, sqlState, warningFinding } from './errors';
+import { errorFinding, isUserSqlError, sqlState, warningFinding } from './errors';
 import { documentSql, documentsSql, keySql, orderSql } from './read/sql';
 
 function shownColumns(shape: Shape): Column[] {
   return [
     ...shape.columns,
+    ...ownExpressions(shape).flatMap(({ column }) => column ?? []),
     ...shape.embeds.flatMap((embed) => [
       ...embed.order.map(({ column }) => column),
       ...embed.steps.flatMap(({ pairs }) => pairs.flatMap(({ outer, inner }) => [outer, inner])),
@@ -54,13 +48,13 @@ async function queryFindings(db: Database, plan: Plan): Promise<Finding[]> {
     ...rowsOf(plan).flatMap(({ table, where }) =>
       (where === undefined ? [] : [where, `(${where}\n)`]).map((condition) => ({
         text: `SELECT FROM ${table.sql} WHERE ${condition}\nLIMIT 0`,
-        subject: `the where of ${table.name}`,
+        subject: `${plan.config.place}: the where of ${table.name}`,
         remedy: "Write it as one SQL condition on that table's columns, which the role may read.",
       })),
     ),
     {
       text: `SELECT ${keySql(plan)}, ${documentSql(plan)} FROM ${documentsSql(plan)} ORDER BY ${orderSql(plan)} LIMIT 0`,
-      subject: `the query for ${plan.table.name}`,
+      subject: `${plan.config.place}: the query for ${plan.table.name}`,
       remedy: 'Use columns that can be compared and sorted in key, on and orderBy.',
     },
   ];
@@ -69,8 +63,7 @@ async function queryFindings(db: Database, plan: Plan): Promise<Finding[]> {
       await db.query(text);
     } catch (error) {
       const denied = sqlState(error) === '42501';
-      const unbound = sqlState(error) === '08P01';
-      if (!denied && !unbound && !isStatementError(error) && !isDataError(error)) throw error;
+      if (!isUserSqlError(error)) throw error;
       const message = `${subject} fails: ${messageOf((error as Error).cause)}`;
       return denied
         ? [errorFinding('SELECT_PRIVILEGE', message, 'Grant the role what this names.')]
@@ -126,9 +119,26 @@ function credentialFindings({ table, withheld, embeds }: Shape): Finding[] {
   return [...(withheld.length > 0 ? [own] : []), ...embeds.flatMap(credentialFindings)];
 }
 
-async function tableFindings(db: Database, config: TableConfig, role: string): Promise<Finding[]> {
+function renameFindings(plan: Plan): Finding[] {
+  return shapesOf(plan).flatMap(({ table, renamed }) =>
+    [...renamed].map(([column, field]) =>
+      warningFinding(
+        'COLUMN_RENAMED',
+        `an index cannot hold the column "${column}" of ${table.name} under that name, so its field is ${field}`,
+        'For another name, exclude the column and add it under fields.',
+      ),
+    ),
+  );
+}
+
+async function tableFindings(
+  db: Database,
+  config: TableConfig,
+  indexed: boolean,
+  role: string,
+): Promise<Finding[]> {
   try {
-    const [plan] = (await loadPlans(db, [config])) as [Plan];
+    const plan = await loadPlan(db, config, indexed);
     const access = accessFindings(plan, role);
     return [
       ...(access.length > 0 ? access : await queryFindings(db, plan)),
@@ -136,6 +146,7 @@ async function tableFindings(db: Database, config: TableConfig, role: string): P
       ...joinIndexFindings(plan, 'inner'),
       ...inheritanceFindings(plan),
       ...credentialFindings(plan),
+      ...renameFindings(plan),
     ];
   } catch (error) {
     if (blameOf(error) !== 'config') throw error;
@@ -150,7 +161,7 @@ export function distinct(findings: Finding[]): Finding[] {
   return [...new Map(findings.map((finding) => [label(finding), finding])).values()];
 }
 
-export async function checkSource(db: Database, configs: TableConfig[]): Promise<Finding[]> {
+export async function checkSource(db: Database, { configs, indexed }: Wanted): Promise<Finding[]> {
   refuseRepeats(configs);
   const { role, version } = await db.one<{ role: string; version: number }>(
     `SELECT quote_ident(current_user) AS role, current_setting('server_version_num')::int AS version`,
@@ -159,6 +170,6 @@ export async function checkSource(db: Database, configs: TableConfig[]): Promise
     return [errorFinding('POSTGRES_VERSION', 'Postgres is older than 14', 'Upgrade the server.')];
   }
   const findings: Finding[] = [];
-  for (const config of configs) findings.push(...(await tableFindings(db, config, role)));
+  for (const config of configs) findings.push(...(await tableFindings(db, config, indexed, role)));
   return distinct(findings);
 }

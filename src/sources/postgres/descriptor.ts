@@ -1,5 +1,6 @@
 import type { SourceDescriptor } from '../../model/descriptor';
-import { postgresSource, postgresTables, postgresTargets } from './config';
+import { sqlTargets } from '../sql/config';
+import { postgresSource } from './config';
 
 export const postgres: SourceDescriptor<typeof postgresSource> = {
   kind: 'postgres',
@@ -8,15 +9,13 @@ export const postgres: SourceDescriptor<typeof postgresSource> = {
   yields: 'records',
   discovers: true,
   streams: () => true,
-  targets(config) {
-    const tables = postgresTables(config);
-    return postgresTargets(config).map((target, at) => ({ ...target, settings: tables[at] }));
-  },
+  targets: sqlTargets,
   targetsKey: 'tables',
   cursor: ({ slot, url }) => ({ key: 'slot', name: slot, url }),
   starter: {
     accepts: (url) => /^postgres(ql)?:\/\//.test(url ?? ''),
     read: async (url) => (await import('./starter.js')).readStarter(url),
+    fromPgsync: async (...given) => (await import('./pgsync/convert.js')).importPgsync(...given),
   },
   open: async (config, context) => (await import('./index.js')).openPostgresSource(config, context),
 };

@@ -33,8 +33,11 @@ export function isStatementError(error: unknown): boolean {
   return (state.startsWith('42') && state !== '42501') || ['3F000', '0A000'].includes(state);
 }
 
-export function configError(code: string, message: string, remedy: string): KeelsyncError {
-  return new KeelsyncError('config', { code, message, remedy });
+/** What SQL from the config can be refused with before any row is read. `08P01` is a stray `$1`. */
+export function isUserSqlError(error: unknown): boolean {
+  return (
+    isStatementError(error) || isDataError(error) || ['42501', '08P01'].includes(sqlState(error))
+  );
 }
 
 export function errorFinding(code: string, message: string, remedy: string): Finding {

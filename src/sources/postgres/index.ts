@@ -3,21 +3,23 @@
 
 import type { AdapterContext } from '../../model/context';
 import type { Source } from '../../model/source';
+import { tableConfigs } from '../sql/config';
+import { looksLikeCredential } from '../sql/credentials';
 import { describeTables } from './catalog/catalog';
-import { looksLikeCredential } from './catalog/credentials';
 import { discoverTables } from './catalog/discover';
 import { explainFailure, openPlans } from './catalog/plans';
 import { checkSource } from './check';
-import { type PostgresSourceConfig, postgresTables } from './config';
+import type { PostgresSourceConfig } from './config';
 import { openDatabase } from './database';
 import { digestsOf, listKeys } from './read/list';
 import { openRanges } from './read/ranges';
-import { readKeys } from './read/read';
+import { documentQuery, readKeys, whyExcluded } from './read/read';
+import { inStepWith } from './replica';
 import { clientConfig } from './session';
 import { openChanges } from './stream/changes';
 
 export function openPostgresSource(config: PostgresSourceConfig, context: AdapterContext): Source {
-  const { url, replicationUrl, tls } = config;
+  const { url, replicationUrl, readUrl, tls } = config;
   const db = openDatabase(
     clientConfig(url, tls, context.baseDir),
     context,
@@ -25,16 +27,27 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
       ? undefined
       : clientConfig(replicationUrl, tls, context.baseDir, 'replicationUrl'),
   );
-  const tables = postgresTables(config);
-  const plans = openPlans(db, tables);
+  const tables = tableConfigs(config);
+  const reads =
+    readUrl === undefined
+      ? db
+      : inStepWith(
+          db,
+          openDatabase(clientConfig(readUrl, tls, context.baseDir, 'readUrl'), context),
+        );
+  const wanted = { configs: tables, indexed: !context.toKeyspace };
+  const plans = openPlans(db, wanted);
 
   return {
     yields: 'records',
     batchSize: 1000,
     changes: openChanges(db, plans, config, context),
-    ranges: openRanges(db, plans),
+    ranges: openRanges(reads, plans),
 
-    check: () => checkSource(db, tables),
+    async check() {
+      if (reads !== db) await reads.query('SELECT');
+      return checkSource(db, wanted);
+    },
 
     targets: (names) => plans.refresh(names),
 
@@ -50,7 +63,7 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
     async *list(target, options) {
       const plan = await plans.of(target);
       try {
-        yield* listKeys(db, plan, options);
+        yield* listKeys(reads, plan, options);
       } catch (error) {
         throw await explainFailure(db, plan, error);
       }
@@ -58,14 +71,17 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
 
     read(target, requests) {
       const keys = requests.map(({ key }) => key);
-      return plans.reading(target, (plan) => readKeys(db, plan, keys));
+      return plans.reading(target, (plan) => readKeys(reads, plan, keys));
     },
 
-    digests: (target, { hashes }) => plans.reading(target, (plan) => digestsOf(db, plan, hashes)),
+    digests: (target, { hashes }) =>
+      plans.reading(target, (plan) => digestsOf(reads, plan, hashes)),
 
     discover: () => discoverTables(db, ['r', 'p', 'v', 'm', 'f'], tables),
 
-    close: () => db.close(),
+    whyExcluded: (target, key) => plans.reading(target, (plan) => whyExcluded(reads, plan, key)),
+    queryOf: async (target) => documentQuery(await plans.of(target)),
+    close: async () => void (await Promise.all([db.close(), reads.close()])),
   };
 }
 

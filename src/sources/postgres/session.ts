@@ -4,7 +4,7 @@ import { rememberSecret } from '../../logging/secrets';
 import { messageOf } from '../../model/errors';
 import type { TlsConfig } from '../../settings/shapes';
 import { loadTls } from '../../settings/tls';
-import { configError } from './errors';
+import { configError } from '../sql/errors';
 
 export const APPLICATION_NAME = 'keelsync';
 
@@ -15,7 +15,6 @@ const SETTINGS = {
   IntervalStyle: 'iso_8601',
   extra_float_digits: '1',
   bytea_output: 'hex',
-  lc_monetary: 'C',
   standard_conforming_strings: 'on',
   array_nulls: 'on',
   // A policy that hides rows must be an error: hidden rows would pass for deleted ones.

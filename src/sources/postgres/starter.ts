@@ -4,7 +4,7 @@ import type { Starter } from '../../model/descriptor';
 import { KeelsyncError } from '../../model/errors';
 import { withoutReferences } from '../../settings/references';
 import { yamlScalar } from '../../settings/yaml-scalar';
-import { parseTableName } from './config';
+import { parseTableName } from '../sql/table-names';
 import { type ListedTable, listTables } from './index';
 
 function tableLine({ name, hasKey }: ListedTable): string {

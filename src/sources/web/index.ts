@@ -8,7 +8,7 @@ import type { ReadRequest, ReadResult, Source } from '../../model/source';
 import { durationMs } from '../../settings/shapes';
 import type { WebSourceConfig } from './config';
 import { probe } from './probe';
-import { readPage, SeedRefusal } from './read-page';
+import { readPage, SeedRefusal, whyNotIndexed } from './read-page';
 import { createRobots, type Robots } from './robots';
 import { createScope } from './scope';
 import type { Site } from './site';
@@ -101,6 +101,7 @@ export function openWebSource(config: WebSourceConfig, context: AdapterContext):
     },
 
     read: (_target, requests) => read(requests),
+    whyExcluded: (_target, key) => whyNotIndexed(site, key),
     close: () => http.close(),
   };
 }

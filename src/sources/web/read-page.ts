@@ -1,6 +1,6 @@
+import { formatOf } from '../../formats/index';
 import { isOk, mediaTypeOf, type ReplyHead, statusError } from '../../http';
 import { KeelsyncError } from '../../model/errors';
-import { formatOf } from '../../formats/index';
 import type { DocumentContent, ReadRequest, ReadResult } from '../../model/source';
 import { isHtml, type Outline } from './outline';
 import { refusalOf } from './probe';
@@ -129,4 +129,43 @@ export async function readPage(
   if (preferred !== null) return gone([preferred.href], links);
   // No version: a 304 would hide that the canonical URL has started to work.
   return { key, status: 'found', content: contentOf(end), links };
+}
+
+/** Why a URL that `readPage` calls gone has no document although it may exist. */
+export async function whyNotIndexed(
+  site: Site,
+  key: string,
+): Promise<{ reason: string; remedy: string } | null> {
+  const url = site.scope.normalize(key);
+  if (url === null) return null;
+  if (!site.scope.includes(url))
+    return {
+      reason: 'the URL is outside the crawl',
+      remedy: 'To index it, change source.hosts, include or exclude.',
+    };
+  const known = (other: string): { reason: string; remedy: string } => ({
+    reason: `the page is known as ${other}`,
+    remedy: 'Ask about that URL.',
+  });
+  if (url.href !== key) return known(url.href);
+  const end = await visit(site, url, { wantsBody: isHtml, follows: site.scope.includes });
+  if (end.end !== 'reply')
+    return {
+      reason: 'robots.txt bars it, or it redirects out of the crawl',
+      remedy: 'Change that on the site, or widen the crawl.',
+    };
+  if (!isOk(end.reply)) return null;
+  if (end.url.href !== key) return known(end.url.href);
+  if (!isDocument(end.reply))
+    return {
+      reason: `no parser takes its type, ${mediaTypeOf(end.reply)}`,
+      remedy: 'None is possible.',
+    };
+  if (!isIndexable(site, end))
+    return {
+      reason: 'the page is marked noindex',
+      remedy: 'Remove the mark, or set source.robots: false.',
+    };
+  const canonical = canonicalOf(site, end);
+  return canonical && known(canonical.href);
 }

@@ -4,7 +4,7 @@ import type { Db } from '../store';
 export async function sampleHeld(
   db: Db,
   holdIds: string[],
-  size: number,
+  size: number | null,
 ): Promise<Map<string, string[]>> {
   const rows = await db.query<{ hold: string; ids: string[] }>(
     `select hold, array(select id from keelsync.held where hold_id = hold limit $2) as ids

@@ -51,6 +51,8 @@ export interface SurveyRules {
   distrust(tx: Db, job: Job, target: Target, sameIds: boolean): Promise<void>;
   /** The conditions of a target that a survey leaves standing, because other work ends them. */
   keptConditions: ConditionKind[];
+  /** Ends a survey, for each target that it leaves work for. */
+  beforeWork(job: Job, target: Target): Promise<void>;
   /** What a target is owed when it is no longer set aside. */
   owedOnReturn: Partial<TargetState> | null;
 }

@@ -38,7 +38,8 @@ const survey: SurveyRules = {
   clearsAfter: ['new', 'generation'],
   findLeftovers: () => Promise.resolve({ needsVerify: true }),
   distrust: (tx, job, target) => forgetIds(tx, keyOf(job, target)),
-  keptConditions: ['misfit', 'stall'],
+  beforeWork: async (job, target) => changesOf(job).prime?.(target, job.connector.generation),
+  keptConditions: ['misfit', 'advice', 'stall'],
   // Its changes were not followed meanwhile.
   owedOnReturn: { needsVerify: true },
 };

@@ -35,7 +35,8 @@ const survey: SurveyRules = {
   },
   distrust: (tx, job, target, sameIds) =>
     sameIds ? markAllDirty(tx, keyOf(job, target)) : forgetIds(tx, keyOf(job, target)),
-  keptConditions: ['misfit'],
+  beforeWork: () => Promise.resolve(),
+  keptConditions: ['misfit', 'advice'],
   owedOnReturn: null,
 };
 

@@ -16,18 +16,17 @@ export interface Difference {
   sighting: string;
 }
 
-/** What the sink should hold: nothing, a document, or whatever it has, since nobody can tell. */
-export type Expected =
-  | null
-  | 'unknown'
-  | {
-      hash: number | null;
-      bodyHash: string | null;
-      json?: string;
-      matches?: (storedJson: string) => boolean;
-    };
+export interface ExpectedDocument {
+  hash: number | null;
+  bodyHash: string | null;
+  json?: string;
+  matches?: (storedJson: string) => boolean;
+}
 
-function sameBody(expected: Exclude<Expected, null | 'unknown'>, json: string): boolean {
+/** What the sink should hold: nothing, a document, or whatever it has, since nobody can tell. */
+export type Expected = null | ExpectedDocument | 'unknown';
+
+export function sameBody(expected: ExpectedDocument, json: string): boolean {
   if (expected.matches) return expected.matches(json);
   if (hashOf(json) === expected.bodyHash) return true;
   try {

@@ -1,12 +1,15 @@
-// Carries out the approval of a hold and the retry of dead letters.
+// Refreshes the items that an operator has chosen: those of a hold, the dead letters, or one by its key.
 
 import type { Ref } from '../../model/ids';
 import type { Target } from '../../model/target';
 import { pageDeadLetterRefs } from '../../state/dead-letters';
+import { findExcuse } from '../../state/differences';
 import { markApproved, pageHeld } from '../../state/holds';
 import { beginStep } from '../../state/runs';
-import { fenced, once, type RunJob } from '../job/job';
+import { fenced, keyOf, once, type RunJob } from '../job/job';
+import { chooseTarget, namedRef, type Naming } from '../job/named-item';
 import { itemOf } from '../job/staged';
+import { commit } from '../refresh/commit';
 import { asDeletion, bySink, type Counter } from '../refresh/counters';
 import { unsizedBatch } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
@@ -67,4 +70,20 @@ export async function retryDeadLetters(job: RunJob): Promise<void> {
     bySink,
     true,
   );
+}
+
+/** Reads one item and writes it, whatever is on record of it. A document that a hold keeps is not deleted. */
+export async function refreshItem(job: RunJob, naming: Naming): Promise<void> {
+  await job.books.writes.requireSameSource(job);
+  const target = chooseTarget(
+    (await surveyedTargets(job, naming.target ? [naming.target] : undefined)).map(
+      (one) => one.target,
+    ),
+    naming.target,
+  );
+  const ref = namedRef(target, naming.key);
+  const { hold } = await findExcuse(job.store, keyOf(job, target), ref.id);
+  const refreshed = await refresherFor(job, target).refresh([ref], { keepGone: hold !== null });
+  await commit(job, [refreshed], bySink);
+  await job.sink.flush([target]);
 }

@@ -35,6 +35,8 @@ function describe(connector: Connector, request: RunRequest): [RunKind, RunDetai
       return ['sync', request.mode === 'full' ? 'full' : undefined];
     case 'retryErrors':
       return ['sync', 'retry-errors'];
+    case 'refresh':
+      return ['sync', 'refresh'];
     case 'approveHold':
       return ['reconcile', 'approve'];
     case 'reconcile':

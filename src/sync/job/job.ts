@@ -43,7 +43,10 @@ export function leaseLost(): KeelsyncError {
 }
 
 /** A transaction that happens only while the job holds its lease. */
-export function fenced<T>(job: Job, work: (tx: Db, state: Fenced) => Promise<T>): Promise<T> {
+export function fenced<T>(
+  job: Pick<Job, 'store' | 'lease'>,
+  work: (tx: Db, state: Fenced) => Promise<T>,
+): Promise<T> {
   return job.store.transaction(async (tx) => {
     const state = await fence(tx, job.lease);
     if (!state) throw leaseLost();

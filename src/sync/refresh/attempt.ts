@@ -61,6 +61,13 @@ export function sinkBusy(reason: string): KeelsyncError {
   });
 }
 
+/** An index that requires a routing takes the id, which also chooses the shard where none is given. */
+function routingOf(result: ReadResult | undefined, { id }: Item): string {
+  return (
+    (result?.status === 'found' && result.content.type === 'record' && result.content.routing) || id
+  );
+}
+
 /** Once a write was tried, the sink may hold anything, so no check may be skipped. */
 function tried(item: Item): Item {
   return { ...item, hint: null, known: item.known && { ...item.known, dirty: true } };
@@ -91,7 +98,13 @@ export async function attempt(
     };
     if (fate.action === 'put') {
       outcome.status = 'written';
-      builder.put(item.id, item.key as Key, fate.json, fate.marks);
+      builder.put(
+        item.id,
+        item.key as Key,
+        fate.json,
+        fate.marks,
+        target.routed && routingOf(results[at], item),
+      );
     } else if (fate.action === 'gone' && (fate.barred || !options.keepGone)) {
       outcome.status = 'removed';
       builder.remove(item.id, item.location ?? undefined);

@@ -1,4 +1,4 @@
-import { emptyReport, type WriteBatch, type WriteReport } from '../../model/batch';
+import { emptyReport, isDelete, type WriteBatch, type WriteReport } from '../../model/batch';
 import { hasCode, messageOf } from '../../model/errors';
 import type { Sink } from '../../model/sink';
 import type { Target } from '../../model/target';
@@ -27,8 +27,12 @@ async function mirror(
   permit: Permit,
   report: WriteReport,
 ): Promise<Delivery> {
+  // Where another tool had put a document says nothing about the new index.
+  const locations = batch.locations.map((location, at) =>
+    isDelete(batch, at) ? undefined : location,
+  );
   const copied = await sink
-    .write(target, { ...batch, locations: [] }, permit)
+    .write(target, { ...batch, locations }, permit)
     .catch((error: unknown) => {
       if (!hasCode(error, 'SINK_MISSING')) throw error;
       // The rebuild was cancelled, which the next permit will know.

@@ -57,6 +57,11 @@ function keep(item: Item, entry: LedgerEntry, counts: Counts): Rendered {
   return { action: 'keep', entry: stands ? null : entry };
 }
 
+/** A document whose routing alone has changed must be written too. */
+function withRouting(hash: string, content: Content): string {
+  return 'routing' in content ? hashOf(hash + content.routing) : hash;
+}
+
 function renderRecord(
   job: Job,
   item: Item,
@@ -65,15 +70,16 @@ function renderRecord(
   counts: Counts,
 ): Rendered {
   if (marks && !job.books.writes.wantsEntries) return { action: 'put', json, marks, entry: null };
-  const contentHash = hashOf(json);
+  const bodyHash = hashOf(json);
+  const contentHash = withRouting(bodyHash, result.content);
   const entry = entryOf(job, item, result, { contentHash });
   if (trusted(item)?.contentHash === contentHash) return keep(item, entry, counts);
   marks ??= marksOf(result.key, contentHash);
-  return { action: 'put', json, marks, entry: { ...entry, ...marks, bodyHash: contentHash } };
+  return { action: 'put', json, marks, entry: { ...entry, ...marks, bodyHash } };
 }
 
 function rawHashOf(content: Content): string {
-  if (content.type === 'record') return hashOf(content.json);
+  if (content.type === 'record') return withRouting(hashOf(content.json), content);
   const { bytes, ...description } = content;
   return hashOf(hashOf(bytes) + JSON.stringify(description));
 }
@@ -95,7 +101,7 @@ async function project(
     const { reason, closed } = projection;
     return closed ? { action: 'gone', reason, barred: true } : { action: 'fail', reason };
   }
-  const { contentHash, draft } = projection;
+  const [{ draft }, contentHash] = [projection, withRouting(projection.contentHash, content)];
   const entry = entryOf(job, item, result, { rawHash, contentHash });
   if (known?.contentHash === contentHash) return keep(item, entry, counts);
   // A source's own marks describe the record as it was read, which is what its digests sum.

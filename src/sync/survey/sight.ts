@@ -105,7 +105,8 @@ export async function movedTargets(job: Job): Promise<string[]> {
     ),
   );
   const moved = (await sight(job, offer)).filter(
-    ({ target, movement }) => movement || known.has(target.name),
+    ({ target, state, movement }) =>
+      movement || known.has(target.name) || !isDeepStrictEqual(state?.target.fields, target.fields),
   );
   return [
     ...moved.map(({ target }) => target.name),

@@ -14,11 +14,12 @@ import {
   forgetDocuments,
   insertTarget,
   listTargets,
+  needsWork,
   type TargetState,
   updateTarget,
 } from '../../state/targets';
 import { fenced, fencedConnector, type Job, keyOf, leaseLost } from '../job/job';
-import { activeTargets, recordFaults } from './faults';
+import { activeTargets, confine, recordFaults } from './faults';
 import { type Movement, offerOf, sight, type Sighting } from './sight';
 
 async function change(
@@ -108,7 +109,9 @@ async function planRepair(job: Job, sighting: Sighting): Promise<void> {
 
   if (movement === null) {
     if (!state) return;
-    const known = state.target.origin === target.origin;
+    const known =
+      state.target.origin === target.origin &&
+      isDeepStrictEqual(state.target.fields, target.fields);
     if (known && isDeepStrictEqual({ ...state, ...standing }, { ...state })) return;
     // A rebuild that was cut off behind its swap leaves this undone.
     const swapped = state.sinkIdentity !== standing.sinkIdentity && { nextSinkIdentity: null };
@@ -155,5 +158,8 @@ export async function survey(job: Job): Promise<TargetState[]> {
   await job.sink.prepare([...targets, ...waiting]);
   for (const sighting of await sight(job, offer)) await planRepair(job, sighting);
   await recordFaults(job, offer);
+  for (const state of (await activeTargets(job.store, job.connector.id)).filter(needsWork)) {
+    await confine(job, state.target, (own) => job.books.survey.beforeWork(own, state.target));
+  }
   return activeTargets(job.store, job.connector.id);
 }

@@ -1,5 +1,6 @@
 import { escapeIdentifier } from 'pg';
-import { formatTableName, parseTableName } from '../config';
+import type { SqlColumn, SqlTable } from '../../sql/schema';
+import { formatTableName, parseTableName } from '../../sql/table-names';
 import type { Session } from '../database';
 
 export interface DataType {
@@ -15,11 +16,11 @@ export interface DataType {
   element: number | null;
   /** An enum's labels or a composite's attributes, which show in documents. */
   members: string | null;
+  /** True if it brings its own cast to json, as hstore does. */
+  castsToJson: boolean;
 }
 
-export interface Column {
-  name: string;
-  number: number;
+export interface Column extends SqlColumn {
   typeOid: number;
   /** As a user would declare it. */
   declared: string;
@@ -27,7 +28,6 @@ export interface Column {
   type: DataType;
   /** The same for the elements of an array; otherwise `type`. */
   scalar: DataType;
-  notNull: boolean;
   /** pg_attribute.attgenerated: empty, `s` for stored or `v` for virtual. */
   generated: string;
   expression: string | null;
@@ -36,27 +36,7 @@ export interface Column {
   revision: string;
 }
 
-/** A valid index over whole rows. An expression stands as null among the columns. */
-export interface Index {
-  columns: (string | null)[];
-  unique: boolean;
-  primary: boolean;
-  identity: boolean;
-}
-
-export interface ForeignKey {
-  name: string;
-  references: number;
-  columns: string[];
-  referenced: string[];
-}
-
-export interface Table {
-  oid: number;
-  /** As the config and targets spell it. */
-  name: string;
-  /** Quoted for SQL. */
-  sql: string;
+export interface Table extends SqlTable {
   schema: string;
   /** pg_class.relkind */
   kind: string;
@@ -66,8 +46,10 @@ export interface Table {
   rowSecurity: boolean;
   inherited: boolean;
   columns: Column[];
-  indexes: Index[];
-  foreignKeys: ForeignKey[];
+  /** For the table or each partition without REPLICA IDENTITY FULL: the columns whose old values are logged. */
+  identities: string[][];
+  /** Changes with a view's query. */
+  definition: string | null;
   /** At every level below the table. */
   partitions: { oid: number; name: string }[];
 }
@@ -92,13 +74,15 @@ const DESCRIBE = `
     UNION SELECT p.root, i.inhrelid FROM parts p JOIN pg_inherits i ON i.inhparent = p.oid
     WHERE NOT i.inhdetachpending
   ), used(oid) AS (
-    SELECT a.atttypid FROM wanted w JOIN pg_attribute a ON a.attrelid = w.oid AND a.attnum > 0
+    (SELECT a.atttypid FROM wanted w JOIN pg_attribute a ON a.attrelid = w.oid AND a.attnum > 0
+      UNION SELECT unnest($3::oid[]))
     UNION SELECT greatest(t.typbasetype, t.typelem) FROM used u JOIN pg_type t ON t.oid = u.oid
   )
   SELECT (
     SELECT json_object_agg(t.oid, json_build_object(
       'name', t.typname, 'cast', format_type(t.oid, -1), 'kind', t.typtype,
       'builtin', t.typnamespace = 'pg_catalog'::regnamespace,
+      'castsToJson', EXISTS (SELECT FROM pg_cast WHERE castsource = t.oid AND casttarget = 'json'::regtype),
       'base', nullif(t.typbasetype, 0)::int8,
       'element', CASE WHEN t.typcategory = 'A' THEN nullif(t.typelem, 0)::int8 END,
       'members', CASE t.typtype
@@ -135,6 +119,14 @@ const DESCRIBE = `
           'columns', ${columnNames('f.conrelid', 'f.conkey')},
           'referenced', ${columnNames('f.confrelid', 'f.confkey')})
         FROM pg_constraint f WHERE f.conrelid = w.oid AND f.contype = 'f' ORDER BY f.conname),
+      'definition', (SELECT hashtext(ev_action::text)::text FROM pg_rewrite
+        WHERE ev_class = w.oid AND rulename = '_RETURN'),
+      'identities', ARRAY(
+        SELECT coalesce((SELECT array_to_json(${INDEX_COLUMNS}) FROM pg_index i
+          WHERE i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
+            AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END), '[]')
+        FROM pg_class c WHERE c.relkind = 'r' AND c.relreplident <> 'f'
+          AND c.oid = ANY(w.oid || ARRAY(SELECT oid FROM parts WHERE root = w.oid))),
       'partitions', ARRAY(
         SELECT json_build_object('oid', c.oid::int8, 'name', n.nspname || '.' || c.relname)
         FROM parts p JOIN pg_class c ON c.oid = p.oid JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -145,11 +137,29 @@ const DESCRIBE = `
 interface Description {
   types: Record<number, DataType> | null;
   tables:
-    | (Omit<Table, 'name' | 'sql' | 'columns'> & {
+    | (Omit<Table, 'name' | 'sql' | 'stored' | 'columns'> & {
         table: string;
-        columns: Omit<Column, 'type' | 'scalar'>[];
+        columns: Omit<Column, 'type' | 'scalar' | 'mayBeSecret'>[];
       })[]
     | null;
+}
+
+const PLAIN_TYPES = /^(bool|int[248]|float[48]|numeric|money|date|time(stamp)?(tz)?|interval)$/;
+
+export type Typed = Pick<Column, 'type' | 'scalar'>;
+
+function typedAs(found: Description | undefined, oid: number): Typed {
+  function resolve(of: number): DataType {
+    const type = found?.types?.[of] as DataType;
+    return type.base === null ? type : resolve(type.base);
+  }
+  const type = resolve(oid);
+  return { type, scalar: type.element === null ? type : resolve(type.element) };
+}
+
+export async function describeTypes(db: Session, oids: number[]): Promise<Typed[]> {
+  const [found] = await db.query<Description>(DESCRIBE, [[], [], oids]);
+  return oids.map((oid) => typedAs(found, oid));
 }
 
 /** By the name that `formatTableName` gives. Tables that do not exist are left out. */
@@ -158,18 +168,17 @@ export async function describeTables(db: Session, names: string[]): Promise<Map<
   const [found] = await db.query<Description>(DESCRIBE, [
     parsed.map(({ schema }) => schema),
     parsed.map(({ table }) => table),
+    [],
   ]);
-  function resolve(oid: number): DataType {
-    const type = found?.types?.[oid] as DataType;
-    return type.base === null ? type : resolve(type.base);
-  }
   const tables = (found?.tables ?? []).map(({ table, columns, ...rest }) => ({
     ...rest,
     name: formatTableName({ schema: rest.schema, table }),
     sql: `${escapeIdentifier(rest.schema)}.${escapeIdentifier(table)}`,
+    stored: ['r', 'p'].includes(rest.kind),
     columns: columns.map((column) => {
-      const type = resolve(column.typeOid);
-      return { ...column, type, scalar: type.element === null ? type : resolve(type.element) };
+      const { type, scalar } = typedAs(found, column.typeOid);
+      const plain = scalar.kind === 'e' || (scalar.builtin && PLAIN_TYPES.test(scalar.name));
+      return { ...column, type, scalar, mayBeSecret: !plain };
     }),
   }));
   return new Map(tables.map((table) => [table.name, table]));
@@ -178,18 +187,4 @@ export async function describeTables(db: Session, names: string[]): Promise<Map<
 /** The table and its partitions: every relation under which a change to it can be logged. */
 export function membersOf(table: Table): number[] {
   return [table.oid, ...table.partitions.map(({ oid }) => oid)];
-}
-
-/** An index that allows at most one row for each value of these columns. */
-export function uniqueIndexWithin(table: Table, columns: Column[]): Index | undefined {
-  const names = columns.map(({ name }) => name);
-  return table.indexes.find(
-    (index) => index.unique && index.columns.every((name) => name !== null && names.includes(name)),
-  );
-}
-
-/** The primary key, or else the index that serves as replica identity. */
-export function keyColumnsOf({ indexes }: Table): string[] | undefined {
-  const index = indexes.find(({ primary }) => primary) ?? indexes.find(({ identity }) => identity);
-  return index?.columns as string[] | undefined;
 }

@@ -1,7 +1,8 @@
-import { formatTableName, type TableName } from '../config';
 import type { SchemaEntity } from '../../../model/source';
-import { describeTables, keyColumnsOf } from './catalog';
+import { keyColumnsOf } from '../../sql/schema';
+import { formatTableName, type TableName } from '../../sql/table-names';
 import type { Session } from '../database';
+import { describeTables } from './catalog';
 
 /** Partitions are part of their table, and an extension's own tables are not the user's. */
 async function userTables(db: Session, kinds: string[]): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { blameOf, faultOf, KeelsyncError, messageOf, problemOf } from '../../../model/errors';
 import type { Target } from '../../../model/target';
-import type { TableConfig } from '../config';
+import type { TableConfig } from '../../sql/config';
 import type { Database } from '../database';
 import {
   isLockTimeout,
@@ -11,7 +11,7 @@ import {
   tableFault,
   tableLocked,
 } from '../errors';
-import { loadPlans, type Plan, tryPlans } from './plan';
+import { loadPlan, type Plan, tryPlans, type Wanted } from './plan';
 import { targetOf } from './target';
 
 /** The plans that reads go by. Only `refresh` replaces them, so they match the last `targets()`. */
@@ -27,7 +27,7 @@ export interface Plans {
 
 export async function isOutdated(db: Database, plan: Plan): Promise<boolean> {
   try {
-    const [before, now] = [plan, ...(await loadPlans(db, [plan.config]))].map(targetOf);
+    const [before, now] = [plan, await loadPlan(db, plan.config, plan.indexed)].map(targetOf);
     return before?.fingerprint !== now?.fingerprint || before?.layout !== now?.layout;
   } catch (error) {
     if (blameOf(error) === 'config') return true;
@@ -37,7 +37,7 @@ export async function isOutdated(db: Database, plan: Plan): Promise<boolean> {
 
 /** What to throw for a failed statement that was built from `plan`. */
 export async function explainFailure(db: Database, plan: Plan, error: unknown): Promise<unknown> {
-  const { name } = plan.table;
+  const { name } = plan;
   const { cause } = error as Error;
   if (isLockTimeout(error)) return tableLocked(name, cause);
   const denied = sqlState(error) === '42501';
@@ -46,22 +46,24 @@ export async function explainFailure(db: Database, plan: Plan, error: unknown): 
   const message = `${name} cannot be read: ${messageOf(cause)}`;
   if (denied) return tableFault('operator', { ...problemOf(error), message });
   if (isStatementError(error)) {
-    const remedy = 'Correct its where, key, on or orderBy.';
+    const remedy = 'Correct its where, fields, key, on or orderBy.';
     return tableFault('config', { code: 'QUERY_INVALID', message, remedy });
   }
   return tableFault('operator', {
     code: 'ROW_UNREADABLE',
     message,
-    remedy: "Correct the rows, or make the table's where or the view's query accept them.",
+    remedy:
+      "Correct the rows, or make the table's where and fields, or the view's query, accept them.",
   });
 }
 
-export function openPlans(db: Database, configs: TableConfig[]): Plans {
+export function openPlans(db: Database, wanted: Wanted): Plans {
+  const { configs } = wanted;
   const current = new Map<string, Plan>();
   const isPlan = (plan: Plan | KeelsyncError): plan is Plan => !(plan instanceof KeelsyncError);
 
   async function attempt(): Promise<(Plan | KeelsyncError)[]> {
-    const tried = await tryPlans(db, configs);
+    const tried = await tryPlans(db, wanted);
     if (tried[0] instanceof KeelsyncError && !tried.some(isPlan)) throw tried[0];
     return tried;
   }
@@ -69,13 +71,15 @@ export function openPlans(db: Database, configs: TableConfig[]): Plans {
   const load = async (): Promise<Plan[]> => (await attempt()).filter(isPlan);
 
   async function refresh(names?: string[]): Promise<Target[]> {
-    const chosen = configs.filter(({ name }) => names?.includes(name) ?? true);
-    const tried = await (chosen.length < configs.length ? tryPlans(db, chosen) : attempt());
-    for (const { name } of chosen) current.delete(name);
-    for (const plan of tried.filter(isPlan)) current.set(plan.table.name, plan);
+    const chosen = configs.filter(({ target }) => names?.includes(target) ?? true);
+    const tried = await (chosen.length < configs.length
+      ? tryPlans(db, { ...wanted, configs: chosen })
+      : attempt());
+    for (const { target } of chosen) current.delete(target);
+    for (const plan of tried.filter(isPlan)) current.set(plan.name, plan);
     return tried.map((plan, at) => {
       if (isPlan(plan)) return targetOf(plan);
-      const { name } = chosen[at] as TableConfig;
+      const { target: name } = chosen[at] as TableConfig;
       return {
         name,
         ids: { prefix: name, parts: 1 },

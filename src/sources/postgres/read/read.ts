@@ -1,7 +1,10 @@
 import type { KeelsyncError } from '../../../model/errors';
-import type { KeyRange, RangeItem, ReadResult } from '../../../model/source';
+import type { KeyRange, RangeItem, ReadResult, RecordContent, Source } from '../../../model/source';
 import type { Key } from '../../../model/target';
-import type { Plan } from '../catalog/plan';
+import { withoutHugeNumbers, withoutRepeatedNames } from '../../sql/indexable';
+import { expressionsOf, shapesOf } from '../../sql/plan';
+import { type Plan, resultOf } from '../catalog/plan';
+import { fieldOf, mayRepeatNames } from '../catalog/values';
 import type { Database, Statement } from '../database';
 import { isRowError, tableFault } from '../errors';
 import { sift, withoutWheres } from './sift';
@@ -46,6 +49,28 @@ function boundedSql(plan: Plan, rest: string): string {
     ) capped) bounded`;
 }
 
+const ROUTING = /^"[^"\\]*(?:\\.[^"\\]*)*"/;
+
+const cleaners = new WeakMap<Plan, (json: string) => string>();
+
+/** Makes a document fit for an index, with only the steps that the plan's types can need. */
+function cleanerOf(plan: Plan): (json: string) => string {
+  let clean = cleaners.get(plan);
+  if (clean) return clean;
+  const types = plan.indexed
+    ? [...shapesOf(plan).flatMap(({ columns }) => columns), ...expressionsOf(plan).map(resultOf)]
+    : [];
+  const unbounded = types.some(
+    (typed) => typed.scalar.name === 'numeric' || fieldOf(typed).type === 'json',
+  );
+  const steps = [
+    ...(types.some(mayRepeatNames) ? [withoutRepeatedNames] : []),
+    ...(unbounded ? [withoutHugeNumbers] : []),
+  ];
+  cleaners.set(plan, (clean = (json) => steps.reduce((text, step) => step(text), json)));
+  return clean;
+}
+
 function itemOf(plan: Plan, [key, text, bucket, hash, version]: DocumentRow): RangeItem | null {
   if (text === null) return null;
   if (text === OVERSIZED) {
@@ -53,8 +78,14 @@ function itemOf(plan: Plan, [key, text, bucket, hash, version]: DocumentRow): Ra
     return { key, status: 'failed', reason };
   }
   // A json column keeps its line breaks, which in valid JSON can only be white space.
-  const json = text.includes('\n') || text.includes('\r') ? text.replace(/[\r\n]/g, ' ') : text;
-  const content = { type: 'record' as const, json, marks: { bucket, hash } };
+  const line = text.includes('\n') || text.includes('\r') ? text.replace(/[\r\n]/g, ' ') : text;
+  const routing = plan.routing && (ROUTING.exec(line)?.[0] as string);
+  const content: RecordContent = {
+    type: 'record',
+    json: cleanerOf(plan)(routing ? line.slice(routing.length) : line),
+    marks: { bucket, hash },
+  };
+  if (routing) content.routing = JSON.parse(routing) as string;
   return { key, status: 'found', content, version };
 }
 
@@ -151,10 +182,38 @@ export async function readRange(
   );
   try {
     const rows = await selectPage<DocumentRow>(db, plan, page);
+    // No index vouches for the key of a view.
+    const bad = plan.indexOrder
+      ? undefined
+      : rows.find(([key], at) => key === null || key === rows[at - 1]?.[0]);
+    if (bad) throw badKey(plan, bad[0]);
     learnSizes(plan, rows);
     return rows.map((row) => itemOf(plan, row)).filter((item) => item !== null);
   } catch (error) {
     if (!isRowError(error)) throw error;
     return readAround(db, plan, range, asked);
   }
+}
+
+export async function whyExcluded(
+  db: Database,
+  plan: Plan,
+  key: Key,
+): ReturnType<NonNullable<Source['whyExcluded']>> {
+  if (plan.where === undefined) return null;
+  const { rows } = await sift<[Key]>(
+    db,
+    withoutWheres(plan),
+    [key],
+    (from, among) => `SELECT ${keySql(from)} FROM ${rowsSql(from, 0)} WHERE ${among}`,
+  );
+  if (rows.length === 0) return null;
+  return {
+    reason: `the row exists, and does not meet the table's where: ${plan.where}`,
+    remedy: `To index it, change the row or ${plan.config.place}.where.`,
+  };
+}
+
+export function documentQuery(plan: Plan): string {
+  return `SELECT ${keySql(plan)} AS key, row_to_json(d0.*) AS document\nFROM ${documentsSql(plan)}`;
 }

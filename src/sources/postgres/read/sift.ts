@@ -116,7 +116,7 @@ export async function sift<Row extends unknown[]>(
       if (!isRowError(error)) throw error;
       if (!careful) {
         // A key that the old type refuses may be a live row under the new one.
-        if (await isOutdated(db, plan)) throw schemaChanged(plan.table.name);
+        if (await isOutdated(db, plan)) throw schemaChanged(plan.name);
         return take(some, true);
       }
       if (some.length > 1) {

@@ -5,8 +5,19 @@
 import { escapeIdentifier } from 'pg';
 import type { KeyRange } from '../../../model/source';
 import type { Key } from '../../../model/target';
-import type { Column } from '../catalog/catalog';
-import type { Embed, Plan, Rows, Shape, Step } from '../catalog/plan';
+import type { Computed } from '../../sql/plan';
+import { parseTableName } from '../../sql/table-names';
+import type { Column, Table } from '../catalog/catalog';
+import {
+  type Embed,
+  type Expression,
+  type Plan,
+  resultOf,
+  type Rows,
+  type Shape,
+  type Step,
+} from '../catalog/plan';
+import { valueSql } from '../catalog/values';
 
 /** Adds a value to a statement and returns its placeholder. */
 export type Bind = (value: unknown) => string;
@@ -44,37 +55,87 @@ export function joinSql(step: Step, depth: number, alias = `t${depth}`): string 
     .join(' AND ');
 }
 
+/** The readable columns of the row at `depth`, under the table's own name, which is how the user's SQL sees them. */
+function ownRowSql(table: Table, depth: number, rest = ''): string {
+  const columns = columnList(
+    depth,
+    table.columns.filter(({ readable }) => readable),
+  );
+  return `(SELECT ${columns} ${rest}) ${escapeIdentifier(parseTableName(table.name).table)}`;
+}
+
+/** A query of its own keeps the user's SQL to one value. `rest` selects the rows of an aggregate. */
+function expressionSql({ sql, table, column }: Expression, depth: number, rest = ''): string {
+  return column
+    ? columnSql(depth, column)
+    : `(SELECT (${sql}\n) FROM ${ownRowSql(table, depth, rest)})`;
+}
+
+function resultSql(expression: Expression, depth: number, rest = ''): string {
+  return valueSql(expressionSql(expression, depth, rest), resultOf(expression));
+}
+
 /** The order is total, or an unchanged document could get another hash. */
 function embedOrder(embed: Embed, first: number, last: number): string {
   const primary = embed.table.indexes.find((index) => index.primary)?.columns;
   const key = primary?.map((name) => embed.table.columns.find((c) => c.name === name) as Column);
+  const content = embed.value
+    ? `ROW(${columnList(
+        last,
+        embed.table.columns.filter(({ readable }) => readable),
+      )})`
+    : `row_to_json(d${last}.*)`;
   return [
     ...embed.order.map(
       ({ step, column, descending }) =>
         `${columnSql(first + step, column)}${descending ? ' DESC' : ''}`,
     ),
-    key?.every(({ readable }) => readable)
-      ? columnList(last, key)
-      : `row_to_json(d${last}.*)::text COLLATE "C"`,
+    key?.every(({ readable }) => readable) ? columnList(last, key) : `${content}::text COLLATE "C"`,
   ].join(', ');
 }
 
 function embedSql(embed: Embed, outer: number): string {
-  const [first, last] = [outer + 1, outer + embed.steps.length];
-  const select = `SELECT row_to_json(d${last}.*)
-    FROM ${embed.steps.map((step, place) => rowsSql(step, first + place)).join(', ')}, ${shapeSql(embed, last)}
-    WHERE ${embed.steps.map((step, place) => joinSql(step, first + place)).join(' AND ')}
-    ORDER BY ${embedOrder(embed, first, last)}`;
-  return embed.many ? `array_to_json(ARRAY(${select}))` : `(${select} LIMIT 1)`;
+  const { steps, value, many } = embed;
+  const [first, last] = [outer + 1, outer + steps.length];
+  const from = [
+    ...steps.map((step, place) => rowsSql(step, first + place)),
+    ...(value ? [] : [shapeSql(embed, last)]),
+  ];
+  const limit = many || value?.aggregates ? embed.limit : 1;
+  const rows = `FROM ${from.join(', ')}
+    WHERE ${steps.map((step, place) => joinSql(step, first + place)).join(' AND ')}
+    ORDER BY ${embedOrder(embed, first, last)}${limit === undefined ? '' : ` LIMIT ${limit}`}`;
+  if (value?.aggregates) return resultSql(value, last, rows);
+  const select = `SELECT ${value ? `to_json(${resultSql(value, last)})` : `row_to_json(d${last}.*)`} ${rows}`;
+  if (!many) return `(${select})`;
+  const list = `array_to_json(ARRAY(${select}))`;
+  return embed.nullIfEmpty ? `nullif(${list}::text, '[]')::json` : list;
+}
+
+/** The members that computed fields give an object, `level` objects below the shape's own. */
+function computedSql(computed: Computed<Table>[], depth: number, level = 0): string[] {
+  return [...new Set(computed.map(({ path }) => path[level] as string))].map((name) => {
+    const within = computed.filter(({ path }) => path[level] === name);
+    const { path, expression } = within[0] as Computed<Table>;
+    const value =
+      path.length === level + 1
+        ? resultSql(expression, depth)
+        : `(SELECT row_to_json(o.*) FROM (SELECT ${computedSql(within, depth, level + 1).join(', ')}) o)`;
+    return `${value} AS ${escapeIdentifier(name)}`;
+  });
 }
 
 /** Never `*`: a column that is added later may hold credentials. */
 function shapeSql(shape: Shape, depth: number): string {
-  const fields = [
-    ...shape.columns.map((column) => columnSql(depth, column)),
+  const members = [
+    ...shape.columns.map((column) => {
+      const name = shape.renamed.get(column.name) ?? column.name;
+      return `${valueSql(columnSql(depth, column), column)} AS ${escapeIdentifier(name)}`;
+    }),
+    ...computedSql(shape.fields, depth),
     ...shape.embeds.map((embed) => `${embedSql(embed, depth)} AS ${escapeIdentifier(embed.field)}`),
   ];
-  return `LATERAL (SELECT ${fields.join(', ')}) d${depth}`;
+  return `LATERAL (SELECT ${members.join(', ')}) d${depth}`;
 }
 
 /** What to select FROM, so that `documentSql` and `keySql` can be used. */
@@ -98,9 +159,14 @@ function sizeSql(column: Column): string[] {
   return open ? [`coalesce(pg_column_size(${value}), 0)::int8 / 4`] : [];
 }
 
-/** A row that is surely too large is not even rendered. */
+/**
+ * A row that is surely too large is not even rendered. Any routing stands before the document, as a
+ * JSON string, so that every hash of the document covers it.
+ */
 export function documentSql(plan: Plan): string {
-  const rendered = 'row_to_json(d0.*)::text';
+  const routing =
+    plan.routing && `to_json(coalesce((${expressionSql(plan.routing, 0)})::text, ''))::text || `;
+  const rendered = `(${routing ?? ''}row_to_json(d0.*)::text)`;
   const sizes = plan.columns.flatMap(sizeSql);
   if (sizes.length === 0) return rendered;
   return `CASE WHEN ${sizes.join(' + ')} > ${plan.maxSize} THEN '${OVERSIZED}' ELSE ${rendered} END`;

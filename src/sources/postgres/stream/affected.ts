@@ -1,11 +1,14 @@
 // Finds the keys of the documents that changed rows contribute to.
 
+import { escapeIdentifier } from 'pg';
 import { isConfined } from '../../../model/errors';
 import type { Key } from '../../../model/target';
+import { EVERY_KEY, FAN_OUT, tokenPrefix, watchesOf } from '../../sql/watches';
 import type { Plan, Step } from '../catalog/plan';
 import { explainFailure } from '../catalog/plans';
 import type { Database, Statement } from '../database';
 import { isDataError, isRowError } from '../errors';
+import { listKeys } from '../read/list';
 import { withoutWheres } from '../read/sift';
 import { spooledPages } from '../read/spool';
 import {
@@ -19,10 +22,7 @@ import {
   statement,
   valuesSql,
 } from '../read/sql';
-import { type Watch, watchesOf } from './watches';
-
-/** One join that leads to more documents than this is a large fan-out. */
-const FAN_OUT = 2000;
+import type { Watch } from './watches';
 
 /** Types that the stream spells as a cast to text does. Others differ: `t` and `true`. */
 const SAME_SPELLING = new Set(['int2', 'int4', 'int8', 'numeric', 'text', 'varchar', 'uuid']);
@@ -43,18 +43,43 @@ function embeddingSql({ plan, path, columns }: Watch, tuples: string[][], bind: 
   return `SELECT ${keySql(plan)} FROM ${rowsSql(plan, 0)} WHERE ${condition}`;
 }
 
+const asKey = ({ key }: Plan, parts: string[]): string[] =>
+  key.map(({ type }, at) => `(${parts[at]})::${type.cast}`);
+
+/** The keys that the user's query gives for `changed`, a FROM item of that name. */
+export function followedKeysSql(plan: Plan, query: string, changed: string): string {
+  const names = plan.key.map((_, at) => `k${at}`);
+  return `SELECT DISTINCT ${spellKey(
+    asKey(
+      plan,
+      names.map((name) => `keys.${name}`),
+    ),
+  )}
+    FROM ${changed}, LATERAL (${query}\n) keys(${names.join(', ')})
+    WHERE num_nulls(${names.map((name) => `keys.${name}`).join(', ')}) = 0`;
+}
+
+function followingSql(
+  { plan, columns, query = '' }: Watch,
+  tuples: string[][],
+  bind: Bind,
+): string {
+  const { from, parts } = valuesSql(columns, tuples, bind);
+  const named = columns.map(({ name }, at) => `${parts[at]} AS ${escapeIdentifier(name)}`);
+  return followedKeysSql(plan, query, `(SELECT ${named.join(', ')} FROM ${from}) changed`);
+}
+
 function affectedStatement(watch: Watch, values: Set<string>): Statement {
   const single = watch.columns.length === 1;
   const tuples = [...values].map((value) => (single ? [value] : (JSON.parse(value) as string[])));
   return statement((bind) => {
     if (watch.path.length > 0) return embeddingSql(watch, tuples, bind);
+    if (watch.query !== undefined) return followingSql(watch, tuples, bind);
+    // A table under a view may hold the key in another type.
     const { from, parts } = valuesSql(watch.columns, tuples, bind);
-    return `SELECT ${spellKey(parts)} FROM ${from}`;
+    return `SELECT ${spellKey(asKey(watch.plan, parts))} FROM ${from}`;
   });
 }
-
-/** A token that was queued under another config matches no watch, or one with as many columns. */
-const prefixOf = ({ place, columns }: Watch): string => `${place}/${columns.length}:`;
 
 export type Affected =
   | { kind: 'keys'; keys: Iterable<Key> }
@@ -69,8 +94,14 @@ export async function affectedKeys(
   watch: Watch,
   values: Set<string>,
 ): Promise<Affected> {
-  const own = watch.path.length === 0;
-  if (own && watch.columns.every(({ type }) => type.builtin && SAME_SPELLING.has(type.name))) {
+  const own = watch.path.length === 0 && watch.query === undefined;
+  if (
+    own &&
+    watch.columns.every(
+      ({ type }, at) =>
+        type.builtin && SAME_SPELLING.has(type.name) && type.cast === watch.plan.key[at]?.type.cast,
+    )
+  ) {
     return { kind: 'keys', keys: values };
   }
   const all = affectedStatement(watch, values);
@@ -84,7 +115,7 @@ export async function affectedKeys(
     const failure = await explainFailure(db, watch.plan, error);
     if (own || !isConfined(failure)) throw failure;
   }
-  return { kind: 'later', tokens: [...values].map((value) => prefixOf(watch) + value) };
+  return { kind: 'later', tokens: [...values].map((value) => tokenPrefix(watch) + value) };
 }
 
 /** The keys that tokens lead to now. A condition that fails on some row is left out, which only adds keys. */
@@ -93,9 +124,13 @@ export async function* expandTokens(
   plan: Plan,
   tokens: string[],
 ): AsyncGenerator<Key[]> {
+  if (tokens.includes(EVERY_KEY)) {
+    for await (const { items } of listKeys(db, plan, { versions: false }))
+      yield items.map(({ key }) => key);
+  }
   const lenient = watchesOf([withoutWheres(plan)]);
   for (const watch of watchesOf([plan])) {
-    const prefix = prefixOf(watch);
+    const prefix = tokenPrefix(watch);
     const values = new Set(
       tokens.filter((token) => token.startsWith(prefix)).map((token) => token.slice(prefix.length)),
     );

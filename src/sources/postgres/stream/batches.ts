@@ -1,5 +1,6 @@
 import type { ChangeBatch } from '../../../model/change-stream';
 import type { Key } from '../../../model/target';
+import { EVERY_KEY } from '../../sql/watches';
 import type { Database } from '../database';
 import { affectedKeys } from './affected';
 import type { Stretch } from './transactions';
@@ -29,13 +30,14 @@ export async function* batchesOf(
   db: Database,
   stretch: Stretch,
   limit: number,
+  views: Set<string>,
 ): AsyncGenerator<ChangeBatch> {
   // By name, because a stretch may span two plans of one table.
   const found = new Map<string, Set<Key>>();
   const fanOuts = new Map<string, string[]>();
   await Promise.all(
     [...stretch.values].map(async ([watch, values]) => {
-      const { name } = watch.plan.table;
+      const { name } = watch.plan;
       const affected = await affectedKeys(db, watch, values);
       if (affected.kind === 'unknown') stretch.everything.add(name);
       else if (affected.kind === 'later') {
@@ -48,6 +50,10 @@ export async function* batchesOf(
     }),
   );
 
+  // Rows that leave a table can bring others into a view, and those are not in the sink yet.
+  for (const name of stretch.everything) {
+    if (views.has(name)) fanOuts.set(name, [EVERY_KEY]);
+  }
   const { committedAt, position, marked } = stretch;
   const pages = cut(found, limit);
   const last = pages.pop() as Map<string, Key[]>;

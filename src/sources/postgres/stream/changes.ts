@@ -2,12 +2,12 @@ import { escapeLiteral } from 'pg';
 import type { ChangeStream } from '../../../model/change-stream';
 import type { AdapterContext } from '../../../model/context';
 import { blameOf, problemOf } from '../../../model/errors';
-import { tablesOf } from '../catalog/plan';
+import { configError } from '../../sql/errors';
+import { watchedTables } from '../../sql/watches';
 import type { Plans } from '../catalog/plans';
 import { distinct, joinIndexFindings } from '../check';
 import type { PostgresSourceConfig } from '../config';
 import type { Database } from '../database';
-import { configError } from '../errors';
 import { expandTokens } from './affected';
 import { assessPlans, coverageOf } from './coverage';
 import { openFeed } from './feed';
@@ -16,6 +16,7 @@ import { comparePositions } from './position';
 import { dropPublication, publishTables } from './publish';
 import { createSlot, dropSlot, inspectCursor, markPosition } from './slot';
 import { checkStream } from './stream-check';
+import { primeTracking } from './tracking';
 
 const HARMFUL = ['REPLICA_IDENTITY', 'GENERATED_COLUMN'];
 
@@ -66,7 +67,7 @@ export function openChanges(
       const harmful = [...errors.values()].some(({ code }) => HARMFUL.includes(code));
       if (!hopeless || harmful) {
         await publishTables(db, names, publication, {
-          tables: tablesOf(sound),
+          tables: watchedTables(sound),
           server,
           log: context.log,
         });
@@ -88,7 +89,12 @@ export function openChanges(
       if (everything) await dropPublication(db, names);
     },
 
-    follow: (from, targets) => openFeed(db, plans, names, from, targets),
+    follow: (from, targets) =>
+      openFeed(db, plans, names, { from, targets, memory: context.memory }),
+    async prime(target, generation) {
+      if (context.memory)
+        await primeTracking(db, context.memory, await plans.of(target), generation);
+    },
     async *expand(target, tokens) {
       yield* expandTokens(db, await plans.of(target), tokens);
     },

@@ -2,14 +2,17 @@
 
 import { hashOf } from '../../../model/digest';
 import { type Fault, faultOf, type Finding, KeelsyncError } from '../../../model/errors';
-import { type Plan, tablesOf } from '../catalog/plan';
+import { watchedTables } from '../../sql/watches';
+import type { Plan } from '../catalog/plan';
 import type { Database } from '../database';
 import { tableLocked } from '../errors';
 import type { StreamNames } from './names';
 import { coversOf } from './publication';
 import { unsettledTables } from './publish';
-import { unsteadyWhereFindings } from './steady-where';
+import { unsteadyFindings } from './steadiness';
 import { assessStream } from './stream-check';
+import { trackedShelves } from './tracking';
+import { viewFindings } from './view-check';
 
 const isError = ({ level }: Finding): boolean => level === 'error';
 
@@ -32,16 +35,16 @@ export async function assessPlans(
     const single = plans.length > 1 && all.findings.some(isError);
     const { findings } = single ? await assessStream(db, names, [plan]) : all;
     const first = findings.find(isError);
-    if (first) assessed.errors.set(plan.table.name, new KeelsyncError('operator', first));
+    if (first) assessed.errors.set(plan.name, new KeelsyncError('operator', first));
     else assessed.sound.push(plan);
   }
   return assessed;
 }
 
-function waiting({ table }: Plan): Fault {
+function waiting({ name }: Plan): Fault {
   const problem = {
     code: 'TABLE_WAITING',
-    message: `${table.name} was added to the stream, and waits for the transactions that were open then`,
+    message: `${name} was added to the stream, and waits for the transactions that were open then`,
     remedy: 'It starts when they end. pg_stat_activity shows them, by their xact_start.',
   };
   return { problem, lasting: false };
@@ -53,8 +56,8 @@ export async function coverageOf(
   plans: Plan[],
 ): Promise<Map<string, Fault | string>> {
   const { sound, errors, publication } = await assessPlans(db, names, plans);
-  const covers = await coversOf(db, names.publication, tablesOf(sound));
-  const unsettled = new Set(await unsettledTables(db, names, publication, tablesOf(sound)));
+  const covers = await coversOf(db, names.publication, watchedTables(sound));
+  const unsettled = new Set(await unsettledTables(db, names, publication, watchedTables(sound)));
 
   // Reads run ahead of the recorded position, so a copy that was put back can lack what the sink was
   // given although its log continues that position. Only the restart gives it away.
@@ -63,17 +66,19 @@ export async function coverageOf(
   );
 
   async function judge(plan: Plan): Promise<Fault | string> {
-    const oids = tablesOf([plan]).map(({ oid }) => oid);
-    const [unsteady] = await unsteadyWhereFindings(db, plan);
+    const oids = watchedTables([plan]).map(({ oid }) => oid);
+    const [unsteady] = [...(await unsteadyFindings(db, plan)), ...(await viewFindings(db, plan))];
     if (unsteady) return faultOf(new KeelsyncError('config', unsteady));
-    if (!oids.every((oid) => covers.get(oid)?.whole)) return faultOf(tableLocked(plan.table.name));
+    if (!oids.every((oid) => covers.get(oid)?.whole)) return faultOf(tableLocked(plan.name));
     if (oids.some((oid) => unsettled.has(oid))) return waiting(plan);
-    return hashOf([started, ...oids.map((oid) => covers.get(oid)?.entries)].join());
+    return hashOf(
+      [started, ...oids.map((oid) => covers.get(oid)?.entries), ...trackedShelves(plan)].join(),
+    );
   }
 
   const coverage = new Map<string, Fault | string>(
     [...errors].map(([name, error]) => [name, faultOf(error)]),
   );
-  for (const plan of sound) coverage.set(plan.table.name, await judge(plan));
+  for (const plan of sound) coverage.set(plan.name, await judge(plan));
   return coverage;
 }

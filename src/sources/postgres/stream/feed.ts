@@ -1,5 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ChangeBatch, ChangeFeed, Position } from '../../../model/change-stream';
+import type { Memory } from '../../../model/memory';
+import { filledShelves, openFormerValues } from '../../sql/former-values';
 import type { Plans } from '../catalog/plans';
 import type { Database } from '../database';
 import { schemaChanged, sqlState } from '../errors';
@@ -10,8 +12,10 @@ import type { StreamNames } from './names';
 import { comparePositions, type Lsn, placeOf } from './position';
 import { openReplication } from './replication';
 import { inspectSlot, slotLost } from './slot';
+import { trackedShelves } from './tracking';
 import { readStretches } from './transactions';
 import { awaitVisible } from './visibility';
+import { addValue } from './watches';
 
 const TERMINATED = '57P01';
 
@@ -34,15 +38,21 @@ export async function openFeed(
   db: Database,
   plans: Plans,
   names: StreamNames,
-  from: Position,
-  targets?: string[],
+  { from, targets, memory }: { from: Position; targets?: string[]; memory?: Memory },
 ): Promise<ChangeFeed> {
   const { slot } = names;
   await requireSlot(db, slot);
   const place = placeOf(from);
-  const initial = (await plans.load()).filter(({ table }) => targets?.includes(table.name) ?? true);
-  const lacking = targets?.find((name) => !initial.some(({ table }) => table.name === name));
+  const initial = (await plans.load()).filter(({ name }) => targets?.includes(name) ?? true);
+  const lacking = targets?.find((name) => !initial.some((plan) => plan.name === name));
   if (lacking !== undefined) throw schemaChanged(lacking);
+  const tracked = initial.filter((plan) => trackedShelves(plan).length > 0);
+  const former =
+    memory && tracked.length > 0 ? openFormerValues(memory, comparePositions) : undefined;
+  const filled = new Set<string>();
+  for (const { name } of tracked) {
+    for (const shelf of memory ? (await filledShelves(memory, name)).keys() : []) filled.add(shelf);
+  }
   const guard = await openGuard(db, names, initial);
   const replication = await openReplication(db, names, place).catch(async (error: unknown) => {
     throw await explainEnd(db, slot, error);
@@ -64,9 +74,13 @@ export async function openFeed(
     slot,
     from: place,
     proof: proofOf(place, confirmed),
+    filled,
     whileStalled,
   });
 
+  const views = new Set(
+    initial.filter(({ follows }) => follows.length > 0).map(({ name }) => name),
+  );
   let size = 0;
   async function* batches(): AsyncGenerator<ChangeBatch, never> {
     for (let guarded = from; ;) {
@@ -74,7 +88,11 @@ export async function openFeed(
       const moves = stretch.position !== null && comparePositions(stretch.position, guarded) > 0;
       await Promise.all([awaitVisible(db, stretch.xids, whileStalled), moves && guard()]);
       guarded = stretch.position ?? guarded;
-      yield* batchesOf(db, stretch, size);
+      for (const [shelf, values] of (await former?.record(stretch.moves, stretch.position)) ?? []) {
+        for (const watch of stretch.shelves.get(shelf) ?? [])
+          for (const value of values) addValue(stretch, watch, value);
+      }
+      yield* batchesOf(db, stretch, size, views);
     }
   }
   const pending = batches();
@@ -91,7 +109,10 @@ export async function openFeed(
         throw (failure = closed ? error : await explainEnd(db, slot, error));
       }
     },
-    acknowledge: (position) => replication.acknowledge(placeOf(position).lsn),
+    acknowledge(position) {
+      replication.acknowledge(placeOf(position).lsn);
+      former?.acknowledge(position);
+    },
     async close() {
       closed = true;
       failure ??= new Error('the change feed is closed');

@@ -1,8 +1,9 @@
 // Checks, while a feed runs, that the publication still logs every table that it follows.
 
 import { type Finding, KeelsyncError } from '../../../model/errors';
+import { watchedTables } from '../../sql/watches';
 import { membersOf } from '../catalog/catalog';
-import { type Plan, tablesOf } from '../catalog/plan';
+import type { Plan } from '../catalog/plan';
 import type { Database } from '../database';
 import { errorFinding } from '../errors';
 import { APPLICATION_NAME } from '../session';
@@ -34,7 +35,7 @@ export async function openGuard(
   names: StreamNames,
   plans: Plan[],
 ): Promise<() => Promise<void>> {
-  const tables = tablesOf(plans);
+  const tables = watchedTables(plans);
   const oids = tables.flatMap(membersOf);
   async function look(): Promise<string | null> {
     const { standbys, coverage } = await db.one<{ standbys: string; coverage: string | null }>(

@@ -1,7 +1,8 @@
 import { hashOf } from '../../../model/digest';
+import { ownExpressions } from '../../sql/plan';
+import { columnsNamedIn } from '../../sql/schema';
 import type { Column } from '../catalog/catalog';
 import type { Shape, Step } from '../catalog/plan';
-import { parseTableName } from '../config';
 import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
 
 // An update of an embedded row can rewrite thousands of documents. It is skipped where it is sure
@@ -28,20 +29,14 @@ export function columnsThatMatter(shape: Shape, step: Step): Column[] | undefine
       ...embed.order.filter((term) => term.step === place).map(({ column }) => column),
       ...step.table.columns.filter(({ name }) => primary.includes(name)),
       ...(next ? [] : embed.columns),
-      ...step.table.columns.filter((column) => mayRead(step, column)),
+      ...[step.where ?? [], next ? [] : ownExpressions(embed).map(({ sql }) => sql)]
+        .flat()
+        .flatMap((sql) => columnsNamedIn(sql, step.table)),
     ];
     // The stream does not carry a generated column, only the columns that it is made from.
     return columns.some(({ generated }) => generated !== '') ? undefined : columns;
   }
   return undefined;
-}
-
-/** A condition can reach a column by its name, or by the table's, which stands for the whole row. */
-function mayRead({ where, table }: Step, { name }: Column): boolean {
-  if (where === undefined) return false;
-  const text = where.toLowerCase().replaceAll('""', '"');
-  const own = parseTableName(table.name).table;
-  return [name, own, 'u&'].some((word) => text.includes(word.toLowerCase()));
 }
 
 type Row = Message & { type: 'row' };

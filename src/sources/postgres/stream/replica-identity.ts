@@ -1,10 +1,12 @@
 import { escapeIdentifier } from 'pg';
 import type { Finding } from '../../../model/errors';
-import { INDEX_COLUMNS, membersOf, type Table, uniqueIndexWithin } from '../catalog/catalog';
-import { type Plan, tablesOf } from '../catalog/plan';
+import { uniqueIndexWithin } from '../../sql/schema';
+import { watchedTables, watchesOf } from '../../sql/watches';
+import { INDEX_COLUMNS, membersOf, type Table } from '../catalog/catalog';
+import type { Plan } from '../catalog/plan';
 import type { Session } from '../database';
 import { errorFinding } from '../errors';
-import { watchesOf } from './watches';
+import { trackingOf } from './tracking';
 
 /** A table that holds rows itself: an ordinary one, or a partition. */
 interface Leaf {
@@ -94,14 +96,20 @@ export async function identityFindings(
   plans: Plan[],
   how: Publishing,
 ): Promise<Finding[]> {
-  const tables = tablesOf(plans);
+  const tables = watchedTables(plans);
   const all = await db.query<Leaf>(LEAVES, [tables.flatMap(membersOf)]);
   const watches = watchesOf(plans);
 
   return tables.flatMap((table): Finding[] => {
     if (!['r', 'p'].includes(table.kind)) {
       const message = `${table.name} is a view or a foreign table, whose changes cannot be streamed`;
-      return [errorFinding('NOT_STREAMABLE', message, `Name ordinary tables, or ${SCAN_INSTEAD}`)];
+      return [
+        errorFinding(
+          'NOT_STREAMABLE',
+          message,
+          `List a view as a table with follows, name ordinary tables, or ${SCAN_INSTEAD}`,
+        ),
+      ];
     }
     const leaves = all.filter(({ oid }) => membersOf(table).includes(oid));
     const unlogged = leaves.filter(({ logged }) => !logged).map(({ sql }) => sql);
@@ -117,7 +125,11 @@ export async function identityFindings(
 
     const uses = watches.filter((watch) => watch.table === table);
     const needed = [...new Set(uses.flatMap(({ columns }) => columns.map(({ name }) => name)))];
-    const lacking = leaves.filter((l) => !l.full && !needed.every((n) => l.identity?.includes(n)));
+    // Old values that the state store remembers need not be logged.
+    const untracked = uses.filter((watch) => !trackingOf(watch)).flatMap(({ columns }) => columns);
+    const lacking = leaves.filter(
+      (leaf) => !leaf.full && !untracked.every(({ name }) => leaf.identity?.includes(name)),
+    );
     // From 18 on, an unsent generated column anywhere in the identity blocks the application.
     const everyColumn = table.columns.map(({ name }) => name);
     const identity = leaves.flatMap((leaf) => (leaf.full ? everyColumn : (leaf.identity ?? [])));

@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CursorState, Position } from '../../../model/change-stream';
 import type { KeelsyncError } from '../../../model/errors';
+import { configError } from '../../sql/errors';
 import type { Database } from '../database';
-import { configError, sqlState } from '../errors';
+import { sqlState } from '../errors';
 import { cursorLost, divergence, findLogEnd, requireLogEnd } from './history';
 import type { StreamNames } from './names';
 import { type Lsn, placeOf, positionOf } from './position';

@@ -1,7 +1,8 @@
 import { escapeIdentifier } from 'pg';
 import { type Finding, problemOf } from '../../../model/errors';
-import { uniqueIndexWithin } from '../catalog/catalog';
-import { type Plan, tablesOf } from '../catalog/plan';
+import { uniqueIndexWithin } from '../../sql/schema';
+import { watchedTables } from '../../sql/watches';
+import type { Plan } from '../catalog/plan';
 import type { Database } from '../database';
 import { errorFinding, sqlState, warningFinding } from '../errors';
 import { standbyFinding } from './guard';
@@ -16,7 +17,8 @@ import {
 import { identityFindings } from './replica-identity';
 import { replicationFindings } from './replication-check';
 import { inspectSlot } from './slot';
-import { unsteadyWhereFindings } from './steady-where';
+import { unsteadyFindings } from './steadiness';
+import { viewFindings } from './view-check';
 
 interface Settings extends Server {
   logical: boolean;
@@ -128,7 +130,7 @@ export async function assessStream(
     managed: isManaged(names, publication),
     sendsGenerated: publication?.generated ?? server.version >= 180000,
   };
-  const tables = tablesOf(plans).filter(({ kind }) => ['r', 'p'].includes(kind));
+  const tables = watchedTables(plans).filter(({ kind }) => ['r', 'p'].includes(kind));
   const findings = [
     ...nameFindings(names),
     ...serverFindings(server),
@@ -145,7 +147,8 @@ export async function checkStream(
   plans: Plan[],
 ): Promise<Finding[]> {
   const { findings } = await assessStream(db, names, plans);
-  for (const plan of plans) findings.push(...(await unsteadyWhereFindings(db, plan)));
+  for (const plan of plans)
+    findings.push(...(await unsteadyFindings(db, plan)), ...(await viewFindings(db, plan)));
   if (findings.some(({ level }) => level === 'error')) return findings;
   try {
     await inspectSlot(db, names.slot);

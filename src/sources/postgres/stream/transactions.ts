@@ -1,4 +1,5 @@
 import type { Position } from '../../../model/change-stream';
+import { watchesOf } from '../../sql/watches';
 import { membersOf } from '../catalog/catalog';
 import type { Plan } from '../catalog/plan';
 import type { Plans } from '../catalog/plans';
@@ -9,7 +10,7 @@ import { type Lsn, type Place, positionOf } from './position';
 import type { Replication } from './replication';
 import { MARK_PREFIX } from './slot';
 import { awaitVisible } from './visibility';
-import { addRow, fits, type Route, routeOf, type Touched, watchesOf } from './watches';
+import { addRow, fits, type Route, routeOf, type Touched } from './watches';
 
 const IDLE_MS = 1000;
 const CONTENT = new Set(['row', 'skipped', 'truncate', 'note']);
@@ -29,6 +30,7 @@ interface Options {
   slot: string;
   from: Place;
   proof: Proof;
+  filled: Set<string>;
   whileStalled: () => Promise<void>;
 }
 
@@ -36,7 +38,7 @@ interface Options {
 export function readStretches(
   db: Database,
   replication: Replication,
-  { plans, initial, slot, from, proof, whileStalled }: Options,
+  { plans, initial, slot, from, proof, filled, whileStalled }: Options,
 ): (limit: number) => Promise<Stretch> {
   let watches = watchesOf(initial);
   const relations = new Map<number, Relation>();
@@ -51,14 +53,14 @@ export function readStretches(
 
   async function learn(relation: Relation): Promise<void> {
     relations.set(relation.oid, relation);
-    routes.set(relation.oid, routeOf(watches, relation));
+    routes.set(relation.oid, routeOf(watches, relation, filled));
     if (fits(routes.get(relation.oid), relation)) return;
     // This very transaction may have made the partition, so the catalog must show it first.
     if (open) await awaitVisible(db, new Set([open.xid]), whileStalled);
     // A table that has lost its plan keeps the old one, whose reads fail and so bring on a survey.
-    const fresh = new Map((await plans.load()).map((plan) => [plan.table.name, plan]));
-    watches = watchesOf(initial.map((plan) => fresh.get(plan.table.name) ?? plan));
-    for (const [oid, known] of relations) routes.set(oid, routeOf(watches, known));
+    const fresh = new Map((await plans.load()).map((plan) => [plan.name, plan]));
+    watches = watchesOf(initial.map((plan) => fresh.get(plan.name) ?? plan));
+    for (const [oid, known] of relations) routes.set(oid, routeOf(watches, known, filled));
   }
 
   function countOpen(stretch: Stretch): void {
@@ -106,7 +108,7 @@ export function readStretches(
       case 'truncate':
         for (const { plan, table } of watches) {
           if (!membersOf(table).some((oid) => message.oids.includes(oid))) continue;
-          stretch.everything.add(plan.table.name);
+          stretch.everything.add(plan.name);
           countOpen(stretch);
         }
         break;
@@ -127,6 +129,8 @@ export function readStretches(
       values: new Map(),
       count: 0,
       everything: new Set(),
+      moves: [],
+      shelves: new Map(),
       xids: new Set(),
       position: null,
       committedAt: null,

@@ -1,29 +1,14 @@
+// Takes from each logged row the values that lead to its documents.
+
 import { joinKey } from '../../../model/ids';
+import type { Move } from '../../sql/former-values';
+import type { Watch as SqlWatch } from '../../sql/watches';
 import { type Column, membersOf, type Table } from '../catalog/catalog';
-import { pathsOf, type Plan, type Step } from '../catalog/plan';
 import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
 import { columnsThatMatter, type Relevance, relevanceOf } from './relevance';
+import { trackingOf } from './tracking';
 
-/** One use of a table in a plan, and the columns that lead from a changed row to its documents. */
-export interface Watch {
-  plan: Plan;
-  table: Table;
-  /** The joins from the target's table to this one; empty for the target's own. */
-  path: Step[];
-  columns: Column[];
-  /** Its place among the watches of its plan. */
-  place: number;
-}
-
-export function watchesOf(plans: Plan[]): Watch[] {
-  return plans.flatMap((plan) => [
-    { plan, table: plan.table, path: [], columns: plan.key, place: 0 },
-    ...pathsOf(plan).map((path, at) => {
-      const { table, pairs } = path.at(-1) as Step;
-      return { plan, table, path, columns: pairs.map(({ inner }) => inner), place: at + 1 };
-    }),
-  ]);
-}
+export type Watch = SqlWatch<Table>;
 
 /** Where a relation's rows hold what its watches need. A partition has its own column order. */
 export interface Route {
@@ -34,24 +19,41 @@ export interface Route {
     present: boolean;
     logged: boolean;
     relevance: Relevance;
+    /** Set if the state store has the old values: its shelf, and where the row's key is. */
+    tracked?: { shelf: string; positions: number[] };
   }[];
 }
 
-export function routeOf(watches: Watch[], relation: Relation): Route | undefined {
+/** `filled` are the shelves of former values that can be relied on. */
+export function routeOf(
+  watches: Watch[],
+  relation: Relation,
+  filled: Set<string>,
+): Route | undefined {
+  const positionsOf = (columns: Column[]): number[] =>
+    columns.map(({ name }) => relation.columns.findIndex((column) => column.name === name));
+  const isLogged = (positions: number[]): boolean =>
+    positions.every((position) => relation.columns[position]?.identity);
   const taps = watches
     .filter(({ table }) => membersOf(table).includes(relation.oid))
     .map((watch) => {
-      const positions = watch.columns.map(({ name }) =>
-        relation.columns.findIndex((column) => column.name === name),
-      );
-      const logged = positions.every((position) => relation.columns[position]?.identity);
+      const positions = positionsOf(watch.columns);
+      const logged = isLogged(positions);
+      const tracking = trackingOf(watch);
+      const key =
+        tracking && filled.has(tracking.shelf)
+          ? { shelf: tracking.shelf, positions: positionsOf(tracking.rowKey) }
+          : undefined;
+      const tracked = key && isLogged(key.positions) ? key : undefined;
       const step = watch.path.at(-1);
       const relevance = relevanceOf(step && columnsThatMatter(watch.plan, step), relation);
-      return { watch, positions, present: !positions.includes(-1), logged, relevance };
+      return { watch, positions, present: !positions.includes(-1), logged, relevance, tracked };
     });
   if (taps.length === 0) return undefined;
   const wanted = relation.columns.map((_, at) =>
-    taps.some((tap) => tap.positions.includes(at) || tap.relevance.positions.includes(at)),
+    taps.some((tap) =>
+      [tap, tap.relevance, tap.tracked].some((part) => part?.positions.includes(at)),
+    ),
   );
   return { wanted, taps };
 }
@@ -72,38 +74,63 @@ export interface Touched {
   count: number;
   /** Targets with a change that cannot be traced to its documents. */
   everything: Set<string>;
+  /** The changed rows whose old values are in the state store, and the watches of each shelf. */
+  moves: Move[];
+  shelves: Map<string, Set<Watch>>;
 }
 
-function addTuple(
-  touched: Touched,
-  watch: Watch,
-  positions: number[],
-  tuple: Tuple,
-  fallback?: Tuple,
-): void {
+type Row = Message & { type: 'row' };
+
+/** The values joined like a key. Null if one is, since null joins nothing; undefined if one was not logged. */
+function valueAt(positions: number[], tuple: Tuple, fallback?: Tuple): string | null | undefined {
   const parts: string[] = [];
   for (const position of positions) {
     const value = tuple[position] === UNCHANGED ? fallback?.[position] : tuple[position];
-    // Null joins nothing.
-    if (value === null) return;
-    if (typeof value !== 'string') return void touched.everything.add(watch.plan.table.name);
+    if (typeof value !== 'string') return value === null ? null : undefined;
     parts.push(value);
   }
+  return joinKey(parts);
+}
+
+export function addValue(touched: Touched, watch: Watch, value: string | null | undefined): void {
+  if (value === undefined) touched.everything.add(watch.plan.name);
+  if (typeof value !== 'string') return;
   let values = touched.values.get(watch);
   if (!values) touched.values.set(watch, (values = new Set()));
   const known = values.size;
-  touched.count += values.add(joinKey(parts)).size - known;
+  touched.count += values.add(value).size - known;
+}
+
+function addMoves(
+  touched: Touched,
+  { watch, positions, tracked }: Route['taps'][number],
+  { before, after }: Row,
+): void {
+  if (!tracked) return;
+  const { shelf } = tracked;
+  touched.shelves.set(shelf, (touched.shelves.get(shelf) ?? new Set<Watch>()).add(watch));
+  function add(row: string | null | undefined, value: string | null | undefined): void {
+    if (typeof row !== 'string' || value === undefined)
+      return void touched.everything.add(watch.plan.name);
+    touched.moves.push({ shelf, row, value });
+    touched.count++;
+  }
+  if (before) add(valueAt(tracked.positions, before), null);
+  if (after) add(valueAt(tracked.positions, after, before), valueAt(positions, after));
 }
 
 /** Both the old and the new values count: a key may change, and a child may change parents. */
-export function addRow(touched: Touched, route: Route, row: Message & { type: 'row' }): void {
-  for (const { watch, positions, present, logged, relevance } of route.taps) {
+export function addRow(touched: Touched, route: Route, row: Row): void {
+  for (const tap of route.taps) {
+    const { watch, positions, present, logged, relevance, tracked } = tap;
     if (!relevance.matters(row)) continue;
-    if (!present || !(logged || row.inserted)) {
-      touched.everything.add(watch.plan.table.name);
+    if (!present || !(logged || tracked || row.inserted)) {
+      touched.everything.add(watch.plan.name);
       continue;
     }
-    if (row.before) addTuple(touched, watch, positions, row.before);
-    if (row.after) addTuple(touched, watch, positions, row.after, row.before);
+    if (row.before && logged) addValue(touched, watch, valueAt(positions, row.before));
+    if (row.after)
+      addValue(touched, watch, valueAt(positions, row.after, logged ? row.before : undefined));
+    addMoves(touched, tap, row);
   }
 }

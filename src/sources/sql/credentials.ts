@@ -1,4 +1,4 @@
-import type { Column } from './catalog';
+import type { SqlColumn } from './schema';
 
 const SECRET_WORDS = new RegExp(
   `_(${[
@@ -13,11 +13,11 @@ const SECRET_WORDS = new RegExp(
 /** A name that ends like this says something about a credential, and does not hold it. */
 const ABOUT = /_(id|at|on|date|type|kind|name|url|count|policy|status|symbol|address|label)_$/;
 
-/** Dates, numbers and flags, such as `password_changed_at`, hold no credential. */
-const PLAIN_TYPES = /^(bool|int[248]|float[48]|numeric|money|date|time(stamp)?(tz)?|interval)$/;
-
-export function looksLikeCredential({ name, scalar }: Pick<Column, 'name' | 'scalar'>): boolean {
-  if (scalar.kind === 'e' || (scalar.builtin && PLAIN_TYPES.test(scalar.name))) return false;
+export function looksLikeCredential({
+  name,
+  mayBeSecret,
+}: Pick<SqlColumn, 'name' | 'mayBeSecret'>): boolean {
+  if (!mayBeSecret) return false;
   const spaced = name.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z]+/g, '_').toLowerCase();
   const words = `_${spaced}_`.replace(/_+/g, '_');
   return SECRET_WORDS.test(words) && !ABOUT.test(words);

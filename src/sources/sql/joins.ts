@@ -1,29 +1,19 @@
-import type { JoinConfig } from '../config';
-import { uniqueIndexWithin, type Column, type Table } from './catalog';
-import { configError } from '../errors';
+import type { JoinConfig } from './config';
+import { configError } from './errors';
+import { columnOf, type ColumnOf, type SqlTable, uniqueIndexWithin } from './schema';
 
-export interface Pair {
-  outer: Column;
-  inner: Column;
+export interface Pair<T extends SqlTable = SqlTable> {
+  outer: ColumnOf<T>;
+  inner: ColumnOf<T>;
 }
 
-export function columnOf(table: Table, name: string): Column {
-  const column = table.columns.find((candidate) => candidate.name === name);
-  if (column) return column;
-  throw configError(
-    'COLUMN_MISSING',
-    `${table.name} has no column "${name}"`,
-    `Change the config to use one of: ${table.columns.map((other) => other.name).join(', ')}.`,
-  );
-}
-
-export function matchesMany(inner: Table, pairs: Pair[]): boolean {
+export function matchesMany(inner: SqlTable, pairs: Pair[]): boolean {
   const columns = pairs.map((pair) => pair.inner);
   return uniqueIndexWithin(inner, columns) === undefined;
 }
 
 /** Sorted, so that nothing depends on the order in which a stored config lists them. */
-function pairUp(outer: Table, inner: Table, names: [string, string][]): Pair[] {
+function pairUp<T extends SqlTable>(outer: T, inner: T, names: [string, string][]): Pair<T>[] {
   return names
     .map(([from, to]) => ({ outer: columnOf(outer, from), inner: columnOf(inner, to) }))
     .sort((a, b) => a.inner.number - b.inner.number || a.outer.number - b.outer.number);
@@ -34,8 +24,11 @@ function spell(pairs: Pair[]): string {
   return `{ ${pairs.map(({ outer, inner }) => `${quote(outer.name)}: ${quote(inner.name)}`).join(', ')} }`;
 }
 
-function foreignKeyJoins(outer: Table, inner: Table): { name: string; pairs: Pair[] }[] {
-  const zip = (from: string[], to: string[]): Pair[] =>
+function foreignKeyJoins<T extends SqlTable>(
+  outer: T,
+  inner: T,
+): { name: string; pairs: Pair<T>[] }[] {
+  const zip = (from: string[], to: string[]): Pair<T>[] =>
     pairUp(
       outer,
       inner,
@@ -51,13 +44,13 @@ function foreignKeyJoins(outer: Table, inner: Table): { name: string; pairs: Pai
   ];
 }
 
-/** `place` and `setting` name the embed and its key in messages. */
-export function resolveJoin(
-  outer: Table,
-  inner: Table,
+/** `setting` names the key of the config in messages. */
+export function resolveJoin<T extends SqlTable>(
+  outer: T,
+  inner: T,
   on: JoinConfig,
-  { place, setting }: { place: string; setting: string },
-): Pair[] {
+  setting: string,
+): Pair<T>[] {
   if (typeof on === 'object') return pairUp(outer, inner, Object.entries(on));
   const all = foreignKeyJoins(outer, inner);
   const named = all.filter(({ name }) => on === undefined || name === on);
@@ -69,13 +62,13 @@ export function resolveJoin(
   if (first) {
     throw configError(
       'JOIN_AMBIGUOUS',
-      `${place}: there is more than one way to join ${between}`,
+      `there is more than one way to join ${between}`,
       `Choose one of: ${choices}.`,
     );
   }
   throw configError(
     'JOIN_MISSING',
-    `${place}: no foreign key ${on === undefined ? '' : `named "${on}" `}joins ${between}`,
+    `no foreign key ${on === undefined ? '' : `named "${on}" `}joins ${between}`,
     all.length > 0
       ? `Choose one of: ${choices}.`
       : `Give the columns as ${setting}: { <column of ${outer.name}>: <column of ${inner.name}> }, or a link table as through.`,

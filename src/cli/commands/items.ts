@@ -1,0 +1,58 @@
+// The commands that look at single items.
+
+import { stringify } from 'lossless-json';
+import { loadConfig } from '../../config/load';
+import { createLog } from '../../logging/log';
+import { redact } from '../../logging/secrets';
+import { explainItem } from '../../operations/explain';
+import { previewOf } from '../../operations/preview';
+import type { Invocation } from '../invocation';
+import { EXIT, formatProblem, type Result, shownProblem } from '../output';
+import { configFile, withSession } from '../whereabouts';
+
+const DEFAULT_PREVIEW = 3;
+
+export async function preview({ name, flags }: Invocation): Promise<Result> {
+  const { target, key, limit = DEFAULT_PREVIEW } = flags;
+  const found = await previewOf(
+    loadConfig(configFile(flags)),
+    name,
+    { target, key, limit },
+    createLog(),
+  );
+  const failures = found.failures.map((failure) => ({
+    ...failure,
+    reason: redact(failure.reason),
+  }));
+  const warnings = found.warnings.map(shownProblem);
+  const text = found.targets.flatMap(({ target: own, index, mapping, query }) => [
+    `# ${own}${index ? `, into ${index}` : ''}`,
+    ...(query ? [`Query:\n${query}`] : []),
+    ...(mapping ? [`Mapping: ${JSON.stringify(mapping)}`] : []),
+    ...found.documents
+      .filter((one) => one.target === own)
+      .map(
+        ({ id, routing, document }) =>
+          `${id}${routing ? `, routed by ${routing}` : ''}\n${stringify(document, null, 2)}`,
+      ),
+    ...failures
+      .filter((one) => one.target === own)
+      .map(({ id, reason }) => `${id} gives no document: ${reason}`),
+  ]);
+  return {
+    status: key && failures.length > 0 ? EXIT.failed : EXIT.done,
+    json: { ...found, failures, warnings },
+    text: text.join('\n\n'),
+    notes: warnings.map((warning) => formatProblem('warning', warning)),
+  };
+}
+
+export async function explain({ name, flags }: Invocation): Promise<Result> {
+  const { target, key = [] } = flags;
+  const found = await withSession(flags, (session) => explainItem(session, name, { target, key }));
+  return {
+    status: EXIT.done,
+    json: found,
+    text: formatProblem(found.verdict, { code: '', message: found.reason, remedy: found.remedy }),
+  };
+}
