@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import type { TestDatabase } from '../test/support/postgres';
 import { servers } from '../test/support/servers';
 import { timed, type Timed } from './figures';
-import { refresh, type Index } from './search';
+import { type Index, refresh } from './search';
 
 export const PGSYNC_VERSION = '7.3.0';
 
@@ -29,16 +29,13 @@ export async function installPgsync(): Promise<string> {
   return join(folder, 'bin');
 }
 
-/** Times the copy alone: creating and removing its triggers and its slot is left out. */
-export async function runPgsync(
-  bin: string,
-  mode: Mode,
-  job: { db: TestDatabase; index: Index; nodes: object },
-): Promise<Timed> {
-  const { db, index, nodes } = job;
+/** PGSync's programs, set to run the documents of `schema` from this database into OpenSearch. */
+export function openPgsync(bin: string, db: TestDatabase, schema: object[]) {
   const cwd = mkdtempSync(join(tmpdir(), 'pgsync-'));
-  const schema = [{ database: db.name, index: index.name, nodes }];
-  writeFileSync(join(cwd, 'schema.json'), JSON.stringify(schema));
+  writeFileSync(
+    join(cwd, 'schema.json'),
+    JSON.stringify(schema.map((document) => ({ database: db.name, ...document }))),
+  );
   // Forked processes share their parent's Postgres connection, and then lose documents.
   const startMethod = "import multiprocessing\nmultiprocessing.set_start_method('spawn')\n";
   writeFileSync(join(cwd, 'sitecustomize.py'), startMethod);
@@ -58,8 +55,24 @@ export async function runPgsync(
     ELASTICSEARCH_HTTP_COMPRESS: 'false',
     GENERAL_LOGGING_LEVEL: 'ERROR',
   };
-  const call = (program: string, ...args: string[]): Promise<unknown> =>
+  const call = (program: string, ...args: string[]) =>
     run(join(bin, program), ['-c', 'schema.json', ...args], { cwd, env, maxBuffer: 2 ** 28 });
+  function start(program: string, ...args: string[]) {
+    const running = call(program, ...args);
+    const ended = running.catch(() => {});
+    return { stop: () => (running.child.kill('SIGKILL'), ended) };
+  }
+  return { call, start };
+}
+
+/** Times the copy alone: creating and removing its triggers and its slot is left out. */
+export async function runPgsync(
+  bin: string,
+  mode: Mode,
+  job: { db: TestDatabase; index: Index; nodes: object },
+): Promise<Timed> {
+  const { db, index, nodes } = job;
+  const { call } = openPgsync(bin, db, [{ index: index.name, nodes }]);
   await call('bootstrap');
   try {
     return await timed(async () => {

@@ -5,9 +5,10 @@ import { makeServerFolder, writeServerFile } from '../../src/dev/account';
 import { installPrograms } from '../../src/dev/conda';
 import { claimDataFolder, removeDataDir } from '../../src/dev/data-folder';
 import { freePort } from '../../src/dev/ports';
-import { createServer } from '../../src/dev/server';
+import { createServer, runSetup } from '../../src/dev/server';
 import { planPostgres, type PostgresSettings } from '../../src/dev/servers/postgres';
 import { servers } from './servers';
+import { WITH_PGVECTOR } from './setup/test-servers';
 
 export interface PrivatePostgresOptions {
   /** On top of the defaults, which include `wal_level: 'logical'`. */
@@ -19,6 +20,11 @@ export interface PrivatePostgresOptions {
   files?: Record<string, string | Buffer>;
   /** The oldest supported version, in place of the newest. */
   version?: 14;
+  /** The newest version, with pgvector installed. */
+  pgvector?: true;
+  env?: Record<string, string>;
+  /** Makes it a streaming standby of the server at this URL. */
+  standbyOf?: string;
 }
 
 export interface PrivatePostgres {
@@ -40,9 +46,10 @@ export async function startPrivatePostgres(
   options: PrivatePostgresOptions = {},
 ): Promise<PrivatePostgres> {
   const progress = { report() {} };
-  const binDir = options.version
-    ? await installPrograms([`postgresql=${options.version}`], progress)
-    : servers.binDir;
+  const packages = options.pgvector
+    ? WITH_PGVECTOR
+    : options.version && [`postgresql=${options.version}`];
+  const binDir = packages ? await installPrograms(packages, progress) : servers.binDir;
   const parent = await mkdtemp(join(tmpdir(), 'keelsync-postgres-'));
   const claimed = await claimDataFolder(parent, progress);
   const folder = join(claimed.path, 'postgres');
@@ -52,11 +59,21 @@ export async function startPrivatePostgres(
   const port = await freePort();
   const site = { ...progress, folder, binDir, portOf: async () => port, disposable: true };
   const settings = { max_connections: 100, shared_buffers: '32MB', ...options.settings };
+  if (options.standbyOf) {
+    const args = ['-d', options.standbyOf, '-D', dataDir, '-R', '-c', 'fast', '--no-sync'];
+    await runSetup({ program: join(binDir, 'pg_basebackup'), args }, site);
+  }
   const plan = await planPostgres(site, settings);
   for (const [name, content] of Object.entries(options.files ?? {})) {
     await writeServerFile(join(dataDir, name), content);
   }
-  let server = createServer('postgres', plan, folder);
+  const serverOf = ({ commands, ...rest }: typeof plan) =>
+    createServer(
+      'postgres',
+      { ...rest, commands: commands.map((command) => ({ ...command, env: options.env })) },
+      folder,
+    );
+  let server = serverOf(plan);
 
   async function stop({ crash = false } = {}) {
     if (crash) server.pids().forEach((pid) => process.kill(pid, 'SIGQUIT'));
@@ -65,7 +82,7 @@ export async function startPrivatePostgres(
   async function start(changes?: PostgresSettings) {
     await server.stop();
     const next = await planPostgres(site, Object.assign(settings, changes));
-    server = createServer('postgres', next, folder);
+    server = serverOf(next);
     await server.start();
   }
   async function close() {

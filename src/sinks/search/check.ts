@@ -8,6 +8,7 @@ import { findIndex, numbered, tombstoneMsOf, writeAlias } from './indexes';
 import { definitionOf, type Layout, layoutOf } from './mapping';
 import { invalidLayout } from './prepare';
 import { count, UNMARKED } from './queries';
+import { schemalessPaths } from './schemaless';
 
 const MIN_TOMBSTONE_MS = 600_000;
 const MAX_NAMED = 8;
@@ -47,6 +48,16 @@ export async function checkIndex(
       'VECTORS_NOT_INDEXED',
       'the cluster has no k-NN plugin, so vectors are stored for exact scoring only',
       'For approximate search, install the opensearch-knn plugin and run keelsync rebuild.',
+    );
+  }
+  if (
+    targets.some(({ fields }) => schemalessPaths(fields).length > 0) &&
+    (await cluster.schemaless()) === null
+  ) {
+    warn(
+      'JSON_MAPPED_DYNAMICALLY',
+      `the account may not read the cluster's version, so in ${name} the first value of a JSON column decides its types`,
+      'Grant it the cluster privilege monitor, then run keelsync rebuild.',
     );
   }
   if (index === null) return findings;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AdapterContext } from '../../model/context';
-import { KeelsyncError, messageOf } from '../../model/errors';
+import { hasCode, KeelsyncError, messageOf } from '../../model/errors';
 import { durationMs } from '../../settings/shapes';
 import type { SearchSinkConfig } from './config';
 import { errorOf, failureOf } from './failures';
@@ -29,7 +29,8 @@ export interface Cluster {
   /** A short attempt, made even after an abort, to free what would expire anyway. */
   cleanUp(request: Request): Promise<void>;
   vectors(): Promise<VectorSupport>;
-  schemaless(): Promise<SchemalessSupport>;
+  /** Null if the account may not ask the cluster for its version. */
+  schemaless(): Promise<SchemalessSupport | null>;
   close(): Promise<void>;
 }
 
@@ -98,7 +99,7 @@ export function connectCluster(
 
   const timeoutMs = durationMs(config.timeout);
   let vectors: VectorSupport | undefined;
-  let schemaless: SchemalessSupport | undefined;
+  let schemaless: SchemalessSupport | null | undefined;
   const cluster: Cluster = {
     config,
     context,
@@ -113,7 +114,11 @@ export function connectCluster(
       await Promise.allSettled([exchange(request, CLEANUP_TIMEOUT_MS)]);
     },
     vectors: async () => (vectors ??= await vendor.vectors(cluster)),
-    schemaless: async () => (schemaless ??= await vendor.schemaless(cluster)),
+    schemaless: async () =>
+      (schemaless ??= await vendor.schemaless(cluster).catch((error: unknown) => {
+        if (hasCode(error, 'SINK_FORBIDDEN')) return null;
+        throw error;
+      })),
     async close() {
       context.signal.removeEventListener('abort', windDown);
       windDown();

@@ -12,6 +12,10 @@ import {
 } from './schemaless';
 import type { Json, SchemalessSupport, VectorSupport } from './vendor';
 
+/** A search of all fields passes over names that start with `_`, so `_keelsync.words` is indexed here. */
+export const WORDS = 'keelsync_words';
+export const WORDS_MAPPING = { type: 'text' };
+
 export const MARKS_MAPPING = {
   properties: {
     connector: { type: 'keyword' },
@@ -19,7 +23,7 @@ export const MARKS_MAPPING = {
     bucket: { type: 'long' },
     hash: { type: 'long', index: false },
     key: { type: 'keyword', index: false, doc_values: false },
-    words: { type: 'text', norms: false },
+    words: { type: 'text', index: false, copy_to: WORDS },
     whole: { type: 'object', enabled: false },
   },
 };
@@ -184,7 +188,7 @@ export function definitionOf(
   const mappings = { date_detection: false, ...layout.mappings };
   const own = {
     ...(note && { _meta: { keelsync: note } }),
-    properties: { _keelsync: MARKS_MAPPING },
+    properties: { _keelsync: MARKS_MAPPING, [WORDS]: WORDS_MAPPING },
   };
   return withSchemaless(layout.schemaless, {
     mappings: overlay(mappings, own),

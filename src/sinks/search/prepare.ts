@@ -13,7 +13,14 @@ import {
   writeAlias,
 } from './indexes';
 import { childOf, fieldAt } from './json';
-import { definitionOf, type Layout, layoutOf, MARKS_MAPPING } from './mapping';
+import {
+  definitionOf,
+  type Layout,
+  layoutOf,
+  MARKS_MAPPING,
+  WORDS,
+  WORDS_MAPPING,
+} from './mapping';
 import { addClaims, claimsFor } from './notes';
 import { hasTwin, isSchemaless, twinMapping } from './schemaless';
 import type { Json, Reply } from './vendor';
@@ -65,8 +72,13 @@ async function extend(cluster: Cluster, index: Index, layout: Layout): Promise<v
   const marked = childOf(marksMapping(index) ?? {}, 'properties') ?? {};
   if (Object.keys(MARKS_MAPPING.properties).some((name) => !childOf(marked, name))) {
     const properties = Object.entries(MARKS_MAPPING.properties).filter(([name]) => !marked[name]);
+    const words = !fieldAt(index.mappings, WORDS) && { [WORDS]: WORDS_MAPPING };
     const _keelsync = { properties: Object.fromEntries(properties) };
-    bodyOf(index.name, await put('_mapping', { properties: { _keelsync } }), acknowledged);
+    bodyOf(
+      index.name,
+      await put('_mapping', { properties: { _keelsync, ...words } }),
+      acknowledged,
+    );
   }
 
   // Before the fields themselves, so that no document is written to one that has no twin yet.

@@ -74,5 +74,9 @@ export function withSchemaless(
   if (paths.length === 0 || support === 'words') return { mappings, settings };
   if (support === 'twin') return { mappings: overlay(mappings, twinMapping(paths)), settings };
   if (LENIENT in settings) return { mappings, settings };
-  return { mappings: strict(mappings), settings: { ...settings, [LENIENT]: true } };
+  // The limit on depth also counts the arrays within arrays of a value.
+  return {
+    mappings: strict(mappings),
+    settings: { 'index.mapping.depth.limit': 1000, ...settings, [LENIENT]: true },
+  };
 }

@@ -11,7 +11,7 @@ const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*|true|false/g;
 
 /** Numbers and dates that a source has, and that fields of those types pass over. */
 const UNMAPPABLE =
-  /"(?:NaN|-?[Ii]nfinity|\d{4}-\d\d-\d\d[^"]{0,25} BC|\d{5,7}-\d\d-\d\d[^"\\]{0,25})"/g;
+  /"(?:NaN|-?[Ii]nfinity|\d{4}-\d\d-\d\d[^"]{0,25} BC|\d{5,7}-\d\d-\d\d[^"\\]{0,25})"|(?<!\d)\d{309,}/g;
 
 /** A `flat_object` makes one term of a string and its path, and a term holds 32,766 bytes. */
 const LONGEST_TERM_BYTES = 30_000;
@@ -66,7 +66,13 @@ export function aidFor(index: Index, { fields }: Target, bodies: Buffer): Aid | 
   if (schemaless.length === 0 && !unmappable) return null;
 
   return (original) => {
-    const words: string[][] = [unmappable ? (original.match(UNMAPPABLE) ?? []) : []];
+    const words: string[][] = [
+      unmappable
+        ? (original.match(UNMAPPABLE) ?? []).map((text) =>
+            text.startsWith('"') ? text : `"${text}"`,
+          )
+        : [],
+    ];
     const twins: string[] = [];
     let json = original;
     for (const { parts, path, mapping } of schemaless) {

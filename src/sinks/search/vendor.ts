@@ -26,7 +26,7 @@ export interface VectorSupport {
 }
 
 /**
- * How a cluster indexes a field that takes any JSON, beside giving its words to `_keelsync.words`:
+ * How a cluster indexes a field that takes any JSON, beside giving its words to `keelsync_words`:
  * - `flat`: as a `flat_object`, in an index that passes over the values which are no objects.
  * - `twin`: not at all, but queries for it reach a `flattened` copy under `_keelsync.json`.
  * - `words`: by its words alone.

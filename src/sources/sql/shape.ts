@@ -132,7 +132,8 @@ function planEmbed<T extends SqlTable>(
 
 /** No two members may have one name, and none may be both a value and the object around another. */
 function refuseClashes<T extends SqlTable>(
-  { table, columns, fields, embeds }: Omit<Shape<T>, 'renamed'>,
+  { table, columns, fields }: Pick<Shape<T>, 'table' | 'columns' | 'fields'>,
+  embeds: string[],
   place: string,
 ): void {
   const members = [
@@ -142,7 +143,7 @@ function refuseClashes<T extends SqlTable>(
       what: 'there is a field',
       place: expression.place,
     })),
-    ...embeds.map(({ field }) => ({
+    ...embeds.map((field) => ({
       path: [field],
       what: 'there is an embed',
       place: `${place}.embed.${field}`,
@@ -195,12 +196,12 @@ export function planShape<T extends SqlTable>(
   );
   const withheld = config.columns ? [] : chosen.filter(looksLikeCredential);
   const columns = chosen.filter((column) => !withheld.includes(column));
+  refuseClashes({ table, columns, fields }, Object.keys(config.embed ?? {}), place);
   const embeds = sortedEntries(config.embed).map(([field, embed]) => {
     const inner = `${place}.embed.${field}`;
     return placed(inner, () => planEmbed(planning, table, field, embed, inner));
   });
   const shape = { table, where: config.where, columns, withheld, fields, embeds };
-  refuseClashes(shape, place);
   const others = [
     ...fields.map(({ path }) => path[0] as string),
     ...embeds.map(({ field }) => field),

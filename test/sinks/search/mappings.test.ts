@@ -201,7 +201,7 @@ describe('OpenSearch without its k-NN plugin', () => {
     const target = chunked(3);
     expect(codes(await sink.check([target]))).toEqual(['VECTORS_NOT_INDEXED']);
     await sink.prepare([target]);
-    const send = put(target, 1, '{"chunks":[{"vector":[0.3,0.2,0.1]}]}');
+    const one = put(target, 1, '{"chunks":[{"vector":[0.3,0.2,0.1]}]}');
     await write(sink, target, [one], at(1));
     expect(await sink.fetch(target, [write.id], { bodies: true })).toMatchObject([
       { json: write.json },

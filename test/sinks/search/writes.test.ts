@@ -1,7 +1,7 @@
-import { batchOf } from '../fixtures';
 import type { ProxyReply } from '../../support/fault-proxy';
 import {
   at,
+  batchOf,
   codes,
   idOf,
   listed,
@@ -244,8 +244,14 @@ describe('an ingest pipeline', () => {
     const writes = [put(orders, 1, '{"id":"1"}'), put(orders, 2, '{"id":"2"}')];
     await write(sink, orders, writes, at(1));
     expect(sortedIds(await listed(sink, orders))).toEqual(sortedIds(writes));
-    expect(await sink.fetch(orders, [idOf(orders, 1)], { bodies: true })).toMatchObject([
-      { json: '{"id":"rewritten"}', stamp: 1n },
+    const stored = await search.rest(
+      'GET',
+      `${search.name}/_doc/${encodeURIComponent(idOf(orders, 1))}`,
+    );
+    expect(stored._source.id).toBe('rewritten');
+    // Such a body cannot be compared with the source, so none is given.
+    expect(await sink.fetch(orders, [idOf(orders, 1)], { bodies: true })).toEqual([
+      { id: idOf(orders, 1), stamp: 1n, hash: expect.any(Number) },
     ]);
   });
 

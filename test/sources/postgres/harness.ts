@@ -1,13 +1,14 @@
 import type { z } from 'zod';
-import { postgresSource } from '../../../src/sources/postgres/config';
 import type { ChangeBatch, ChangeFeed, ChangeStream } from '../../../src/model/change-stream';
 import type { AdapterContext } from '../../../src/model/context';
 import type { Finding } from '../../../src/model/errors';
 import type { KeyRange, RecordContent, Source } from '../../../src/model/source';
 import type { Key, Target } from '../../../src/model/target';
 import { openPostgresSource } from '../../../src/sources/postgres';
+import { postgresSource } from '../../../src/sources/postgres/config';
 import { listAll, readAll } from '../../conformance/source';
 import { adapterContext, type TestContext } from '../../support/adapter-context';
+import { memoryInProcess } from '../../support/memory';
 import { createDatabase, type TestDatabase } from '../../support/postgres';
 
 type Config = Omit<z.input<typeof postgresSource>, 'kind'>;
@@ -38,10 +39,10 @@ export function useBench(serverUrl: () => string | undefined = () => undefined):
   beforeEach(async () => {
     [sources, steps] = [[], []];
     db = await createDatabase(serverUrl());
-    const { installation } = adapterContext();
+    const [{ installation }, memory] = [adapterContext(), memoryInProcess()];
     Object.assign(bench, db);
     bench.open = (tables, { context: overrides, ...rest } = {}) => {
-      const context = adapterContext({ installation, ...overrides });
+      const context = adapterContext({ installation, memory, ...overrides });
       const config = postgresSource.parse({ kind: 'postgres', url: db.url, tables, ...rest });
       const source = openPostgresSource(config, context);
       sources.push(source);
@@ -117,6 +118,7 @@ export async function mirror(opened: Opened) {
     const items = await readWhole(source, targetOf(name));
     copies.set(name, new Map(items.map(({ key, content }) => [key, content.json])));
   }
+  for (const target of targets) await changes.prime!(target, 1);
   for (const { name } of targets) await bootstrap(name);
   const feed = await changes.follow(start);
 

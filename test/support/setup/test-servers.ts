@@ -17,6 +17,8 @@ export const VARIABLES: Record<ServiceName, string> = {
   'redis-cluster': 'KEELSYNC_TEST_REDIS_CLUSTER',
 };
 
+export const WITH_PGVECTOR = ['postgresql=18', 'pgvector'];
+
 export interface TestServers {
   /** What ../servers.ts reads, for the servers that were started. */
   env: Record<string, string>;
@@ -28,8 +30,9 @@ export async function startTestServers(dataDir: string, progress: Progress): Pro
   const env: TestServers['env'] = {};
   if (!process.env.KEELSYNC_TEST_BIN) {
     env.KEELSYNC_TEST_BIN = await installPrograms(SERVER_PACKAGES, progress);
-    // Tests start this one themselves, and a download must not count against their time limit.
-    await installPrograms(['postgresql=14'], progress);
+    // Tests start these themselves, and a download must not count against their time limit.
+    for (const packages of [['postgresql=14'], WITH_PGVECTOR])
+      await installPrograms(packages, progress);
   }
   const all = Object.keys(VARIABLES) as ServiceName[];
   const names = all.filter((name) => !process.env[VARIABLES[name]]);

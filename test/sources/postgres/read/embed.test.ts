@@ -152,7 +152,7 @@ test('a large fan-out comes as one token, which a later reader expands in pages'
   expect(sizes).toEqual([2000, 2000, 1000]);
 });
 
-test('a child under the default replica identity is refused, partition by partition', async () => {
+test('a child under the default replica identity leaves its former parent, in any partition', async () => {
   await bench.query(`
     CREATE TABLE notes (id int PRIMARY KEY, order_id int REFERENCES orders) PARTITION BY RANGE (id);
     CREATE INDEX ON notes (order_id);
@@ -161,17 +161,10 @@ test('a child under the default replica identity is refused, partition by partit
     ALTER TABLE notes REPLICA IDENTITY FULL; ALTER TABLE notes_a REPLICA IDENTITY FULL;
     INSERT INTO notes VALUES (11, 1)`);
   const opened = bench.open([{ name: 'orders', embed: { notes: { table: 'notes' } } }]);
-  const remedy = 'Run ALTER TABLE public.notes_b REPLICA IDENTITY FULL;';
-  await expect(opened.changes.publish()).rejects.toMatchObject({
-    code: 'REPLICA_IDENTITY',
-    remedy,
-  });
-  await bench.query(remedy.slice(4));
   const copy = await mirror(opened);
   await bench.query('UPDATE notes SET order_id = 2');
   expect((await copy.catchUp()).keys).toEqual({ 'public.orders': ['1', '2'] });
 
-  // A partition made later does not inherit the identity, so its old parent is not logged.
   await bench.query(`
     CREATE TABLE notes_c PARTITION OF notes FOR VALUES FROM (20) TO (30); INSERT INTO notes VALUES (21, 1)`);
   await copy.catchUp();
