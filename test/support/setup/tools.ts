@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -67,6 +68,13 @@ async function dockerCompose(progress: Progress): Promise<string> {
   return join(await installPrograms(['docker-compose=5'], progress), 'docker-compose');
 }
 
+/** The sources from which `localedef` builds a locale. */
+async function locales(progress: Progress): Promise<void> {
+  if (existsSync('/usr/share/i18n/locales/ja_JP') || !isRoot() || !findOnPath('apt-get')) return;
+  progress.report('Installing locales with apt');
+  await withApt('apt-get -qy install --no-install-recommends locales', tmpdir(), progress);
+}
+
 const FINDERS: Record<ToolName, (progress: Progress) => Promise<string | undefined>> = {
   chromium,
   pgbouncer,
@@ -80,6 +88,7 @@ const FINDERS: Record<ToolName, (progress: Progress) => Promise<string | undefin
  */
 export async function provideTools(progress: Progress): Promise<Record<string, string>> {
   const env: Record<string, string> = {};
+  await locales(progress).catch((error) => progress.report(messageOf(error)));
   for (const name of Object.keys(TOOLS) as ToolName[]) {
     const { variable, origin } = TOOLS[name];
     if (process.env[variable]) continue;
