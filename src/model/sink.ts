@@ -129,6 +129,12 @@ export interface Sink {
    */
   write(target: Target, batch: WriteBatch, fence: Fence): Promise<WriteReport>;
 
+  /**
+   * While true, writes may take longer to become visible. `prepare` and `release` end that too, so
+   * no crash leaves it in force.
+   */
+  filling?(targets: Target[], filling: boolean): Promise<void>;
+
   /** Makes every accepted write visible to searches, `scroll` and `digests`. */
   flush(targets: Target[]): Promise<void>;
 

@@ -52,7 +52,9 @@ export function* actionsOf(
     }
     if (isDelete(batch, at)) return deleteAction(id, locations[at], stamp);
 
-    let [source, start, end] = [bodies, offsets[at] as number, offsets[at + 1] as number];
+    let source = bodies;
+    let start = offsets[at] as number;
+    let end = offsets[at + 1] as number;
     const aided = aid?.(bodies.toString('utf8', start, end));
     if (aided?.json)
       [source, start, end] = [Buffer.from(aided.json), 0, Buffer.byteLength(aided.json)];

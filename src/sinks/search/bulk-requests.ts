@@ -34,18 +34,7 @@ export function halvesOf({ body, parts }: BulkRequest): BulkRequest[] {
 }
 
 const LINE_BREAK = 0x0a;
-
-function pack(actions: Action[], parts: Part[]): BulkRequest {
-  const body = Buffer.allocUnsafe(bytesOf(parts));
-  let filled = 0;
-  for (const { head, source, start, end } of actions) {
-    filled += body.write(head, filled);
-    if (source === null) continue;
-    filled += source.copy(body, filled, start, end);
-    body[filled++] = LINE_BREAK;
-  }
-  return { body, parts };
-}
+const FIRST_BUFFER_BYTES = 2 ** 14;
 
 /** Packs the actions into requests within the limits, and adds what is not to be sent to `refused`. */
 export function* requestsOf(
@@ -55,8 +44,11 @@ export function* requestsOf(
 ): Generator<BulkRequest> {
   const maxBytes = sizeBytes(limits.maxBytes) - GUARD.length;
   const maxDocumentBytes = sizeBytes(limits.maxDocumentBytes);
-  const [actions, parts] = [[] as Action[], [] as Part[]];
-  let [total, position] = [0, -1];
+  const parts: Part[] = [];
+  let position = -1;
+  // Each action goes into the buffer at once: what outlives its turn is what the collector pays for.
+  let buffer = Buffer.allocUnsafe(FIRST_BUFFER_BYTES);
+  let filled = 0;
 
   for (const entry of entries) {
     position++;
@@ -64,20 +56,29 @@ export function* requestsOf(
       refused.set(position, entry);
       continue;
     }
-    const deletes = entry.source === null;
-    const bytes = Buffer.byteLength(entry.head) + (deletes ? 0 : entry.end - entry.start + 1);
-    if (bytes > maxDocumentBytes && !deletes) {
+    const { id, head, source, start, end } = entry;
+    const bytes = Buffer.byteLength(head) + (source ? end - start + 1 : 0);
+    if (bytes > maxDocumentBytes && source) {
       const reason = `the document has ${bytes} bytes, above sink.bulk.maxDocumentBytes (${limits.maxDocumentBytes})`;
       refused.set(position, { status: 'rejected', reason });
       continue;
     }
-    if (parts.length > 0 && (parts.length === limits.maxDocuments || total + bytes > maxBytes)) {
-      yield pack(actions.splice(0), parts.splice(0));
-      total = 0;
+    if (parts.length > 0 && (parts.length === limits.maxDocuments || filled + bytes > maxBytes)) {
+      yield { body: buffer.subarray(0, filled), parts: parts.splice(0) };
+      buffer = Buffer.allocUnsafe(FIRST_BUFFER_BYTES);
+      filled = 0;
     }
-    parts.push({ id: entry.id, deletes, bytes, position });
-    actions.push(entry);
-    total += bytes;
+    if (filled + bytes > buffer.length) {
+      const larger = Buffer.allocUnsafe(Math.max(8 * buffer.length, filled + bytes));
+      buffer.copy(larger, 0, 0, filled);
+      buffer = larger;
+    }
+    filled += buffer.write(head, filled);
+    if (source) {
+      filled += source.copy(buffer, filled, start, end);
+      buffer[filled++] = LINE_BREAK;
+    }
+    parts.push({ id, deletes: source === null, bytes, position });
   }
-  if (parts.length > 0) yield pack(actions.splice(0), parts);
+  if (parts.length > 0) yield { body: buffer.subarray(0, filled), parts };
 }

@@ -4,6 +4,7 @@ import { admit, marksMapping } from './admission';
 import { bodyOf, type Cluster, pathOf } from './cluster';
 import { differencesOf } from './differences';
 import { errorOf, reasonOf } from './failures';
+import { endFill } from './filling';
 import {
   acknowledged,
   changeAliases,
@@ -115,6 +116,7 @@ export async function prepareExisting(
   const layout = await layoutOf(cluster, targets, index);
   await admit(cluster, index, targets);
   await addClaims(cluster, index, targets);
+  await endFill(cluster, index);
   await extend(cluster, index, layout);
   const alias = writeAlias(index);
   if (!index.aliases.includes(alias)) {

@@ -44,6 +44,24 @@ function objectsOf(value: string): string[] {
   return [start === '{' ? value.replaceAll('\\u0000', '\\ufffd') : `{"value":${value}}`];
 }
 
+const [QUOTE, DASH] = Buffer.from('"-');
+const isDigit = (byte = 0): boolean => byte >= 0x30 && byte <= 0x39;
+
+/** Far faster on a whole batch than the expression that finds them. */
+function mayHoldUnmappable(bodies: Buffer): boolean {
+  if (['NaN"', 'finity"', 'BC"'].some((end) => bodies.includes(end))) return true;
+  // A run of five digits or more covers one of the bytes that are looked at.
+  for (let at = 0; at < bodies.length; at += 5) {
+    if (!isDigit(bodies[at])) continue;
+    let start = at;
+    while (isDigit(bodies[start - 1])) start--;
+    while (isDigit(bodies[at])) at++;
+    const isYear = at - start > 4 && bodies[start - 1] === QUOTE && bodies[at] === DASH;
+    if (isYear || at - start > 308) return true;
+  }
+  return false;
+}
+
 function hasType(fields: Fields, types: Field['type'][]): boolean {
   return Object.values(fields).some(
     (field) => types.includes(field.type) || ('fields' in field && hasType(field.fields, types)),
@@ -60,9 +78,7 @@ export function aidFor(index: Index, { fields }: Target, bodies: Buffer): Aid | 
       mapping: fieldAt(index.mappings, parts.join('.')),
     }))
     .filter(({ mapping }) => isSchemaless(mapping));
-  const unmappable =
-    hasType(fields, ['double', 'date', 'point']) &&
-    bodies.toString('latin1').search(UNMAPPABLE) >= 0;
+  const unmappable = hasType(fields, ['double', 'date', 'point']) && mayHoldUnmappable(bodies);
   if (schemaless.length === 0 && !unmappable) return null;
 
   return (original) => {

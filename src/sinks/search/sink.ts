@@ -13,6 +13,7 @@ import { checkIndex } from './check';
 import { type Cluster, connectCluster } from './cluster';
 import { indexNameOf, type SearchSinkConfig } from './config';
 import { getDocuments } from './documents';
+import { beginFill, endFill } from './filling';
 import { countForeign } from './foreign';
 import {
   claimOn,
@@ -133,6 +134,13 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       }
     },
 
+    async filling(targets, filling) {
+      for (const [name] of groupByIndex(targets, nameOf)) {
+        const index = await findIndex(cluster, name);
+        if (index) await (filling ? beginFill : endFill)(cluster, index);
+      }
+    },
+
     async flush(targets) {
       for (const [name] of groupByIndex(targets, nameOf)) await refresh(cluster, name);
     },
@@ -178,7 +186,9 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
     async release(targets) {
       for (const [name, group] of groupByIndex(targets, nameOf)) {
         const index = await findIndex(cluster, name);
-        if (index) await dropClaims(cluster, index, group);
+        if (!index) continue;
+        await endFill(cluster, index);
+        await dropClaims(cluster, index, group);
       }
     },
 

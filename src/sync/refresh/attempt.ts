@@ -37,7 +37,7 @@ export interface RefreshOptions {
   /** Leaves the documents of gone items for a diff and the rail to judge. */
   keepGone?: boolean;
   freshVectors?: boolean;
-  /** The answers of a read that began after its permit was taken. */
+  /** The answers of a read that began after its permit was taken. The refresh empties the list. */
   first?: { permit: Permit; results: ReadResult[] };
 }
 
@@ -115,6 +115,8 @@ export async function attempt(
     sent.push(outcome);
   });
 
+  // Whatever is still referred to while the sink works is copied by the garbage collector, twice.
+  results.length = rendered.length = 0;
   const [batch, writing] = [builder.build(), sent.map(({ item }) => item)];
   let trouble: unknown = null;
   const { applied, refused, mirrorRefusals } = await deliver(

@@ -80,14 +80,14 @@ async function* readsOf(
   target: Target,
   range: KeyRange,
   refresher: Refresher,
-): AsyncGenerator<{ permit: Permit; results: ReadResult[]; last: Key }> {
+): AsyncGenerator<{ permit: Permit; results: ReadResult[]; last: Key; count: number }> {
   for (let { after } = range; ;) {
     const permit = await refresher.permit();
     const results = await rangesOf(job).read(target, { ...range, after }, ROWS_PER_READ);
     const last = results.at(-1)?.key;
     if (last === undefined) return;
     after = last;
-    yield { permit, last, results };
+    yield { permit, last, results, count: results.length };
   }
 }
 
@@ -112,12 +112,12 @@ export async function copyRange(
         first.results.map(({ key }) => refOf(target.ids, key)),
         { first },
       ),
-    (refreshed, { last, results }) =>
+    (refreshed, { last, count }) =>
       record(refreshed, async (tx) => {
         place.after = last;
-        place.rows += results.length;
+        place.rows += count;
         await saved.save(tx, place);
-        await advanceStep(tx, job.runId, results.length);
+        await advanceStep(tx, job.runId, count);
       }),
   );
   await fenced(job, (tx) => saved.save(tx, { ...place, done: true }));

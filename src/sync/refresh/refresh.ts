@@ -55,7 +55,9 @@ export function refresherFor(
         reading.results[at]?.status !== 'postponed';
       postponed.push(...items.filter((item, at) => !isRead(item, at)));
       const answered = { ...reading, results: reading.results.filter(isRead) };
-      const round = await attempt(job, target, items.filter(isRead), answered, options);
+      const asked = items.filter(isRead);
+      reading.results.length = 0;
+      const round = await attempt(job, target, asked, answered, options);
       done.outcomes = done.outcomes.concat(round.outcomes);
       addApplied(done.applied, round.applied);
       if (tries === 0 && !counted) for (const name of COUNTERS) done.work[name] += round.work[name];

@@ -2,7 +2,7 @@ import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
 import { findPosition } from '../../state/cursors';
 import { beginStep } from '../../state/runs';
-import { bootstrapScope, updateTarget } from '../../state/targets';
+import { bootstrapScope, listTargets, updateTarget } from '../../state/targets';
 import { fenced, fencedConnector, type RunJob } from '../job/job';
 import { superseded } from '../job/lease';
 import { commit } from '../refresh/commit';
@@ -11,6 +11,8 @@ import { planOf, type RangePlan } from '../refresh/range-plan';
 import { copyRange, openRanges, type RangeUnit } from '../refresh/ranges';
 import { confine } from '../survey/faults';
 import { workableTargets } from '../survey/surveyed';
+
+const LARGE_FILL_ROWS = 20_000;
 
 /** Closes the targets that are copied, and gives the ranges that are left. */
 export async function planBootstrap(job: RunJob): Promise<RangePlan> {
@@ -29,6 +31,9 @@ export async function planBootstrap(job: RunJob): Promise<RangePlan> {
       const open = await openRanges(own, target, bootstrapScope(state));
       units.push(...open.units);
       rows += open.rows;
+      const isLargeFirstFill =
+        state.startedEmpty && !connector.bootstrapped && open.rows >= LARGE_FILL_ROWS;
+      if (isLargeFirstFill) await job.sink.filling?.([target], true);
       if (open.units.length > 0) return;
       await job.sink.flush([target]);
       await fenced(job, async (tx) => {
@@ -39,6 +44,11 @@ export async function planBootstrap(job: RunJob): Promise<RangePlan> {
   }
   await beginStep(store, job.runId, 'bootstrapping', rows);
   if (units.length === 0) {
+    const recorded = await listTargets(store, connector.id);
+    await job.sink.filling?.(
+      recorded.flatMap(({ target, retired }) => (retired ? [] : [target])),
+      false,
+    );
     await fencedConnector(job, (tx) => updateConnector(tx, connector.id, { bootstrapped: true }));
   }
   return planOf(job, units);

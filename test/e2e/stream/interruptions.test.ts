@@ -158,3 +158,21 @@ test('pause stops the writes of a reconcile, a bootstrap and a stream, and resum
   await shop.expectExact('items');
   expect(await shop.runs()).toHaveLength(before.length);
 });
+
+test('an index refreshes seldom while it is first filled, and as before once that ends, also after a kill', async () => {
+  const interval = async () =>
+    Object.values<any>(await index.rest('GET', `${index.name}/_settings`))[0].settings.index
+      .refresh_interval;
+  await shop.createTable('items', 25_000);
+  const refusals = shop
+    .proxy()
+    .fail(({ path, body }) => BULK.test(path) && body.includes('{"index":'), { times: Infinity });
+  await keelsync.apply({ shop: shop.connector(['items']) });
+  await refusals.hit;
+  expect(await interval()).toBe('30001ms');
+  await keelsync.workers[0].signal('SIGKILL');
+  refusals.release();
+  await keelsync.startWorker();
+  await shop.expectExact('items');
+  expect(await interval()).toBeUndefined();
+});

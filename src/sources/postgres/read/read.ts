@@ -71,7 +71,8 @@ function cleanerOf(plan: Plan): (json: string) => string {
   return clean;
 }
 
-function itemOf(plan: Plan, [key, text, bucket, hash, version]: DocumentRow): RangeItem | null {
+function itemOf(plan: Plan, row: DocumentRow): RangeItem | null {
+  const { 0: key, 1: text, 2: bucket, 3: hash, 4: version } = row;
   if (text === null) return null;
   if (text === OVERSIZED) {
     const reason = `its document is larger than source.maxSize (${plan.maxSize} bytes); leave the large column out with columns, or raise the limit`;
@@ -96,9 +97,13 @@ const worthAsking = (plan: Plan, limit: number): number =>
   Math.min(limit, 2 * (fitted.get(plan) ?? limit));
 
 function learnSizes(plan: Plan, rows: DocumentRow[]): void {
-  const sent = rows.flatMap(([, json]) => (json === null ? [] : [json.length]));
-  const characters = sent.reduce((sum, length) => sum + length, 0);
-  if (characters > 0) fitted.set(plan, Math.ceil((sent.length * PAGE_BYTES) / characters));
+  let [sent, characters] = [0, 0];
+  for (const row of rows) {
+    if (row[1] === null) continue;
+    sent++;
+    characters += row[1].length;
+  }
+  if (characters > 0) fitted.set(plan, Math.ceil((sent * PAGE_BYTES) / characters));
 }
 
 /** A row answers only for its own spelling: `007` is gone although 7 exists. */

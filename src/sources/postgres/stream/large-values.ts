@@ -56,9 +56,21 @@ function* cutMessage(length: number): Parser<Buffer[]> {
   return [head, start];
 }
 
+const NEXT_HEADER: Need = { read: 5 };
+
+/** Where the whole, small messages from `at` on end. They pass as one piece. */
+function endOfWhole(chunk: Buffer, at: number): number {
+  while (at + 5 <= chunk.length) {
+    const length = chunk.readUInt32BE(at + 1);
+    if (length > LARGE_MESSAGE || at + 1 + length > chunk.length) break;
+    at += 1 + length;
+  }
+  return at;
+}
+
 function* messages(emit: (bytes: Buffer) => void): Parser<never> {
   for (;;) {
-    const header = yield { read: 5 };
+    const header = yield NEXT_HEADER;
     const length = header.readUInt32BE(1) - 4;
     if (header[0] !== COPY_DATA || length <= LARGE_MESSAGE) {
       emit(header);
@@ -81,6 +93,8 @@ export function largeValueFilter(): (chunk: Buffer) => Buffer {
   return (chunk) => {
     out = [];
     for (let at = 0; ;) {
+      if (need === NEXT_HEADER && done === 0)
+        out.push(chunk.subarray(at, (at = endOfWhole(chunk, at))));
       const total = 'read' in need ? need.read : 'drop' in need ? need.drop : need.pass;
       const piece = chunk.subarray(at, at + total - done);
       if ('read' in need) gathered.push(piece);
