@@ -1,5 +1,6 @@
 // The activities that are the steps of a run.
 
+import { syncChanged } from '../sync/scan/changed';
 import type { Problem } from '../model/errors';
 import { countFailure, notePeakMemory } from '../state/runs';
 import { clearKeyspace } from '../sync/compare/clear';
@@ -50,6 +51,7 @@ type Reconciling = Targeted & { dryRun?: boolean };
 export interface StepActivities {
   listItems: Activity<object, Problem | null>;
   syncItems: Activity<{ full: boolean; dueOnly: boolean }>;
+  syncChanged: Activity;
   deleteMissing: Activity;
   compareDigests: Activity<Reconciling>;
   listSourceKeys: Activity<Reconciling>;
@@ -123,6 +125,10 @@ export function stepActivities(env: Environment): StepActivities {
       return listForScan(job);
     }),
     syncItems: step('sync', (job, input) => scan(job, input)),
+    syncChanged: step('sync', async (job, input) => {
+      await surveyScan(job, input);
+      await syncChanged(job);
+    }),
     deleteMissing: step('delete', async (job) => {
       await detectDeletions(job);
       await leaveReceipts(job);

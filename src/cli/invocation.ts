@@ -35,6 +35,8 @@ export interface Flags {
 export interface Invocation {
   /** The command's argument, which is mostly a connector's name. Empty if it was left out. */
   name: string;
+  /** The words behind it. */
+  rest: string[];
   flags: Flags;
   output: Output;
 }

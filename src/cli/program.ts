@@ -70,6 +70,7 @@ export function createProgram(output: Output, done: (result: Result) => void): C
         done(
           await run({
             name: command.args[0] ?? '',
+            rest: command.args.slice(1),
             flags: command.optsWithGlobals<Flags>(),
             output,
           }),
@@ -148,6 +149,12 @@ export function createProgram(output: Output, done: (result: Result) => void): C
     target(),
     key().makeOptionMandatory(),
   ]);
+  items(
+    'search <name> <text...>',
+    'search',
+    'find the best passages or rows, by words and meaning',
+    [target(), option('--limit <count>', 'at most this many (default: 10)', parseLimit)],
+  );
 
   const lifecycle = group('Control:', () => import('./commands/lifecycle.js'));
   lifecycle('wait <name>', 'wait', 'return when what the source holds now is searchable', [
@@ -186,7 +193,7 @@ export function createProgram(output: Output, done: (result: Result) => void): C
   ]);
   work('verify <name>', 'verify', 'find missing, stale and orphaned documents', [
     option('--repair', 'mend them'),
-    option('--deep', 'also compare the stored bodies'),
+    option('--deep', 'also compare the stored bodies, and for a scan ask the source'),
     target(),
     ...waits(),
   ]);

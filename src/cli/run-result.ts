@@ -58,6 +58,14 @@ function describe(run: RunResult, samples: DriftSamples | null): string {
       ['keys listed', run.keysListed],
       ['documents scanned', run.documentsScanned],
     ]),
+    run.skipped &&
+      `skipped, since no parser takes them: ${figures(Object.entries(run.skipped.byExtension))}`,
+    figures([
+      ['not due', run.notDue],
+      ['indexed only in part', run.partial],
+    ]),
+    run.comparedWith === 'source' && 'compared with the source',
+    run.comparedWith === 'ledger' && 'compared with what the syncs wrote; --deep asks the source',
     run.peakMemoryBytes !== undefined && `peak memory ${bytes(run.peakMemoryBytes)}`,
     drift &&
       `drift: ${figures([...DRIFT.map((kind): Figure => [kind, drift[kind]]), ['foreign', run.foreign]])}`,

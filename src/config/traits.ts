@@ -35,3 +35,7 @@ export function sinkServerOf(sink: SinkConfig): string {
 export function storageOf(sink: SinkConfig, target: ConfiguredTarget): string {
   return sinkDescriptor(sink).storage(sink, target);
 }
+
+export function isWatched({ source }: ConnectorConfig): boolean {
+  return sourceDescriptor(source).watches?.(source) ?? false;
+}

@@ -84,3 +84,27 @@ export function withAdapters<T>(
 
 /** For work that may change nothing, not even a cache. */
 export const NO_CACHE: VectorCache = { get: async () => new Map(), put: async () => {} };
+
+export interface QuestionEmbedder extends Closable {
+  /** Undefined for a connector without a model. */
+  embed(text: string): Promise<number[] | undefined>;
+}
+
+export async function openQuestionEmbedder(
+  config: ConnectorConfig,
+  context: AdapterContext,
+): Promise<QuestionEmbedder> {
+  const { openVectorizer } = await import('../pipeline/vectors.js');
+  const settings = config.pipeline && resolveReferences(config.pipeline, ['pipeline']).vectorize;
+  const vectorizer =
+    settings &&
+    openVectorizer({ ...settings, prefix: settings.queryPrefix ?? '' }, context, NO_CACHE);
+  return {
+    async embed(text) {
+      const [result] = (await vectorizer?.vectorize([[text]], { fresh: true })) ?? [];
+      if (result && 'reason' in result) throw new Error(result.reason);
+      return result && Array.from(result.vectors[0] as Float32Array);
+    },
+    close: async () => vectorizer?.close(),
+  };
+}

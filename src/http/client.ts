@@ -98,14 +98,20 @@ export function createHttpClient(options: HttpOptions): HttpClient {
     await takeTurn(laneOf(url), Math.max(gapMs, request.minGapMs ?? 0), signal);
     const own = origins.has(url.origin);
     const auth = own ? await credentials.headers() : {};
+    const [given, configured] = [
+      lowerCased(request.headers),
+      own ? lowerCased(config.headers) : {},
+    ];
+    const cookie = [configured.cookie, given.cookie].filter(Boolean).join('; ');
     const reply = await exchange({
       ...base,
       url,
       method: request.method ?? 'GET',
       headers: {
         ...common,
-        ...lowerCased(request.headers),
-        ...(own ? lowerCased(config.headers) : {}),
+        ...given,
+        ...configured,
+        ...(cookie && { cookie }),
         ...auth,
       },
       body: request.body,

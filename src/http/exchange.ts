@@ -10,6 +10,8 @@ export interface ReplyHead {
   status: number;
   /** Names in lower case; repeated headers are joined with commas. */
   headers: Record<string, string | undefined>;
+  /** Each Set-Cookie header by itself, since one may hold commas. */
+  cookies: string[];
 }
 
 export interface Reply extends ReplyHead {
@@ -128,7 +130,12 @@ export async function exchange(call: Exchange): Promise<Reply> {
     answered = true;
     // The abort below drops an unread body, which reports that as an error.
     response.body.on('error', () => {});
-    const head: ReplyHead = { url, status: response.statusCode, headers: headersOf(response) };
+    const head: ReplyHead = {
+      url,
+      status: response.statusCode,
+      headers: headersOf(response),
+      cookies: [response.headers['set-cookie'] ?? []].flat(),
+    };
     if (head.status >= 300) {
       const page = await readBody(response.body, head, MAX_ERROR_BYTES);
       return { ...head, body: page ?? Buffer.alloc(0) };

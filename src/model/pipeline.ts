@@ -15,12 +15,16 @@ export type Projection =
       contentHash: string;
       /** For `finish` and `matches` alone. */
       draft: unknown;
+      /** What the document lacks of the item. The run warns of it. */
+      caveat?: string;
     }
   | {
       status: 'failed';
       reason: string;
       /** The item is now closed to readers, as an encrypted file is, so its earlier text must leave. */
       closed?: boolean;
+      /** Set if no parser takes it: the extension under which the run counts it. */
+      skipped?: string;
     };
 
 export type Finished =

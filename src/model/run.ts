@@ -32,7 +32,7 @@ export interface Skipped {
 /** What only some runs report. */
 export interface RunDetails {
   /** What a run of the kind `reconcile` or `sync` was for, if not the plain thing. */
-  action?: 'dry-run' | 'approve' | 'retry-errors' | 'refresh' | 'clear' | 'full';
+  action?: 'dry-run' | 'approve' | 'retry-errors' | 'refresh' | 'clear' | 'full' | 'watch';
   keysListed?: number;
   documentsScanned?: number;
   peakMemoryBytes?: number;
@@ -44,6 +44,10 @@ export interface RunDetails {
   foreign?: number;
   newDeadLetters?: number;
   skipped?: Skipped;
+  /** Documents that were written without any text, or without an attachment. `warnings` names the first. */
+  partial?: number;
+  /** What a `verify` compared the sink with. */
+  comparedWith?: 'source' | 'ledger';
   /** Pages of a crawl that were not asked, because `source.recheck` made them wait. */
   notDue?: number;
   /** The indexes that a rebuild took out of service and kept. */

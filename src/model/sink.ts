@@ -1,5 +1,6 @@
 // The contract of a sink.
 
+import { type Hit, type Question } from './search';
 import type { WriteBatch, WriteReport } from './batch';
 import type { Digest } from './digest';
 import type { Finding, Problem } from './errors';
@@ -149,6 +150,9 @@ export interface Sink {
     target: Target,
     options: { hashes: boolean },
   ): Promise<{ digests: Digest[]; unmarked: number }>;
+
+  /** The best passages or rows first. Only an index has it. */
+  search?(target: Target, question: Question): Promise<Hit[]>;
 
   /** How many documents beside the targets' own share their storage. */
   countForeign(targets: Target[]): Promise<number>;

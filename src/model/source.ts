@@ -134,6 +134,16 @@ export interface RangeReader {
   read(target: Target, range: KeyRange, limit: number): Promise<RangeItem[]>;
 }
 
+/** What a watch tells of a source's only target. It may miss a change, or report one that is none. */
+export interface Watching {
+  /** What changed since then, before the watch began, is reported too. */
+  since: Date | null;
+  changed(key: Key): void;
+  removed(key: Key): void;
+  /** Something changed whose keys only a listing can tell. */
+  lost(): void;
+}
+
 /** A database's structure: its tables or labels. */
 export interface SchemaEntity {
   name: string;
@@ -188,6 +198,9 @@ export interface Source {
    * is then checked again after an interval that adapts within these bounds.
    */
   readonly crawl?: { minIntervalMs: number; maxIntervalMs: number };
+
+  /** Reports changes until the context's signal aborts, or until it has to be called again. */
+  watch?(watching: Watching): Promise<void>;
 
   /** Present when the source can stream its changes. */
   readonly changes?: ChangeStream;

@@ -23,6 +23,7 @@ export type Field =
         | 'keyword' // matched whole
         | 'text' // analysed, with a keyword twin for sorting and filters
         | 'prose' // analysed only
+        | 'passage' // analysed as it is, and with its words cut to their stems
         | 'boolean'
         | 'integer'
         | 'long'
@@ -32,6 +33,8 @@ export type Field =
         | 'point' // [longitude, latitude]
         | 'json' // any JSON value, of another shape in each document
         | 'dynamic'; // left to the sink's dynamic mapping
+      /** A value of another type is kept, and not indexed. */
+      lenient?: true;
     }
   | { type: 'vector'; dimensions: number; metric?: 'l2' }
   | { type: 'object' | 'nested'; fields: Fields };

@@ -32,6 +32,7 @@ export const workflowInputs = {
   rebuild: targeted,
   approveHold: run.extend({ hold: z.string().min(1).optional() }),
   retryErrors: run,
+  syncChanged: run,
   refresh: targeted.extend({ key: z.array(z.string()).min(1) }),
   discoverSchema: run,
   catchUp: base,

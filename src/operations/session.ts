@@ -17,6 +17,12 @@ export interface Session {
   installation(): Promise<Installation>;
   settings(): Promise<TemporalSettings>;
   client(): Promise<Client>;
+  /** Keeps what is slow to open until the session ends, or until another revision is asked for. */
+  keep<T extends Closable>(name: string, revision: number, open: () => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+interface Closable {
   close(): Promise<void>;
 }
 
@@ -68,7 +74,16 @@ export function openSession({ stateUrl, log, quick }: SessionOptions): Session {
     (await temporal()).temporalSettings(await installation.get(), 'applied'),
   );
   const client = once(async () => (await temporal()).connectClient(await settings.get()));
+  const kept = new Map<string, { revision: number } & ReturnType<typeof once<Closable>>>();
+  const discard = async (name: string): Promise<void> => (await kept.get(name)?.made())?.close();
   return {
+    keep<T extends Closable>(name: string, revision: number, open: () => Promise<T>) {
+      if (kept.get(name)?.revision !== revision) {
+        discard(name).catch(() => {});
+        kept.set(name, { revision, ...once(open) });
+      }
+      return kept.get(name)?.get() as Promise<T>;
+    },
     store,
     log,
     installation: installation.get,
@@ -77,6 +92,7 @@ export function openSession({ stateUrl, log, quick }: SessionOptions): Session {
     async close() {
       await Promise.allSettled([
         store.close(),
+        ...[...kept.keys()].map(discard),
         client.made()?.then(({ connection }) => connection.close()),
       ]);
     },

@@ -61,6 +61,10 @@ const vectorize = z.strictObject({
     .string()
     .default('')
     .describe('Put before each embedded text, for models that expect one, such as "passage: ".'),
+  queryPrefix: z
+    .string()
+    .optional()
+    .describe('Put before the text of a search, for models that expect one, such as "query: ".'),
   pooling: z
     .enum(['mean', 'cls', 'last_token'])
     .default('mean')

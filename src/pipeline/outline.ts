@@ -33,6 +33,8 @@ export interface Properties {
   to?: string[];
   /** When a mail was sent. */
   date?: string;
+  /** The attachments that are not part of the text, each with the cause. */
+  unread?: string[];
 }
 
 export interface Outline {
@@ -52,6 +54,15 @@ export class Refusal extends Error {}
 /** A document that shows a reader none of its text any more, so its earlier text must leave. */
 export class Closed extends Refusal {}
 
+/** A limit was passed. Unlike other faults of an attachment, it fails the file that holds it. */
+export class Excess extends Refusal {}
+
+/** No parser takes the file, so it is counted as skipped and is no dead letter. */
+export class Unsupported extends Refusal {}
+
+/** A parser cannot be loaded, which is no fault of the document. */
+export class Unavailable extends Error {}
+
 export function encrypted(): Closed {
   return new Closed('the file is encrypted; save a copy without a password');
 }
@@ -60,8 +71,11 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }
 
-/** A table row as one line. Empty cells keep their place, so that columns can be told apart. */
-export function rowOf(cells: string[]): string {
-  const texts = cells.map(oneLine);
-  return texts.slice(0, texts.findLastIndex(Boolean) + 1).join(' | ');
+/** A time that names no zone is taken as UTC, so that every worker reads the same. */
+export function timeOf(value: string | Date | undefined): string | undefined {
+  const time = new Date(
+    typeof value === 'string' && /\dT[\d:.]+$/.test(value) ? `${value}Z` : (value ?? NaN),
+  );
+  // Programs write the first day of their calendar for a time that they do not know.
+  return time.getTime() > 0 && time.getUTCFullYear() < 10_000 ? time.toISOString() : undefined;
 }

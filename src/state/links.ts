@@ -4,7 +4,7 @@ import type { Problem } from '../model/errors';
 import type { Db } from './store';
 
 /** `round` is not a link: it records when a worker last set out to look at the others. */
-export type LinkName = 'round' | 'temporal' | 'schedule' | 'source' | 'sink';
+export type LinkName = 'round' | 'temporal' | 'schedule' | 'source' | 'sink' | 'watch';
 
 export interface Link {
   connectorId: string;
@@ -56,4 +56,11 @@ export async function forgetAdapterLinks(db: Db, connectorId: string): Promise<v
     `delete from keelsync.links where connector_id = $1 and link in ('source', 'sink')`,
     [connectorId],
   );
+}
+
+export async function forgetLink(db: Db, connectorId: string, link: LinkName): Promise<void> {
+  await db.query('delete from keelsync.links where connector_id = $1 and link = $2', [
+    connectorId,
+    link,
+  ]);
 }

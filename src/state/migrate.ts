@@ -1,3 +1,4 @@
+import { unlinked } from './migrations/006-unlinked';
 import { KeelsyncError } from '../model/errors';
 import { initial } from './migrations/001-initial';
 import { targets } from './migrations/002-targets';
@@ -19,6 +20,7 @@ export const MIGRATIONS: readonly Migration[] = [
   { sql: cursors, additive: false },
   { sql: health, additive: false },
   { sql: phase, additive: false },
+  { sql: unlinked, additive: true },
 ];
 
 async function appliedMigrations(db: Db): Promise<{ number: number; additive: boolean }[]> {

@@ -20,7 +20,8 @@ async function keepSchedules(env: Environment, connector: Connector): Promise<vo
   const memoOf = (digest: string): string => hashOf(JSON.stringify([config, digest]));
   const known = (await listLinks(store, id)).find(({ link }) => link === 'schedule')?.memo;
   let seen = await seeSchedules(client, taskQueue, connector);
-  if (!seen.complete || memoOf(seen.digest) !== known) {
+  const doubted = !seen.complete || memoOf(seen.digest) !== known;
+  if (doubted) {
     await applySchedules(client, taskQueue, { name, config, paused: desired !== 'running' });
     const now = await findConnector(store, name);
     if (!now || now.retire) return deleteSchedules(client, taskQueue, name);
@@ -34,7 +35,10 @@ async function keepSchedules(env: Environment, connector: Connector): Promise<vo
     message: `somebody paused the Schedule ${seen.pausedByHand.join(' and ')} in Temporal`,
     remedy: 'Unpause it there when it should run again.',
   };
-  await saveLink(store, id, 'schedule', paused || null, memoOf(seen.digest));
+  // An edit just behind the update would pass for what was applied, so two rounds must see the same.
+  const memo = memoOf(seen.digest);
+  const once = `once ${memo}`;
+  await saveLink(store, id, 'schedule', paused || null, doubted && known !== once ? once : memo);
 }
 
 /** Puts back what a connector has in Temporal, and records whether Temporal answered. */

@@ -1,5 +1,6 @@
 // The chores of a worker that belong to no workflow.
 
+import { keepWatches } from './watches';
 import { contextOf, type Environment } from '../activities/environment';
 import { closeOrphanedRuns } from '../activities/orphaned-runs';
 import { withSource } from '../connectors/open';
@@ -68,6 +69,7 @@ export async function keepUp(
     every(WORKER_REPORT_MS, () =>
       schemaStatus(store).then(() => reportWorker(store, worker.id, worker.group)),
     ),
+    keepWatches(env, worker.group, signal),
     every(5000, () => measureIdleCursors(env, worker.group, signal)),
     every(4000, () => checkLinks(env, worker.group, signal)),
     every(10_000, () => pruneStagedSets(store)),

@@ -9,5 +9,5 @@ export { catchUp } from './catch-up';
 export { discoverSchema } from './discover-schema';
 export { rebuild } from './rebuild';
 export { reconcile } from './reconcile';
-export { detectDeletions, syncConnector } from './sync-connector';
+export { detectDeletions, syncChanged, syncConnector } from './sync-connector';
 export { verify } from './verify';

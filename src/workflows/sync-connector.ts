@@ -26,3 +26,10 @@ export function detectDeletions(given: unknown): Promise<void> {
   const step = { connector, runId, writes: true, byAgent: false, patient: false };
   return lasting('Delete what the source no longer has', placement).deleteMissing(step);
 }
+
+/** Syncs the items that a watch has queued, without a listing. */
+export function syncChanged(given: unknown): Promise<RunResult> {
+  return asRun('syncChanged', parseInput('syncChanged', given), ({ step, on }) =>
+    on('Index what a watch has seen').syncChanged(step),
+  );
+}

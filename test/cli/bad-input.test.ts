@@ -102,7 +102,9 @@ describe('bad input gets its cause and remedy, shows no secret, and leaves nothi
   test('a table without a key, even beside a sound connector', async () => {
     await project.db.query('CREATE TABLE notes (body text)');
     project.configure({ shop: {}, notes: { source: { ...project.source, tables: ['notes'] } } });
-    await expectRefusal('apply', 2, { message: 'notes: public.notes has no primary key' });
+    await expectRefusal('apply', 2, {
+      message: 'notes: source.tables[0].key: public.notes has no primary key',
+    });
   });
 
   test('a missing privilege, which the printed GRANT mends', async () => {

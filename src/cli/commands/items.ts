@@ -1,5 +1,6 @@
 // The commands that look at single items.
 
+import { searchConnector } from '../../operations/search';
 import { stringify } from 'lossless-json';
 import { loadConfig } from '../../config/load';
 import { createLog } from '../../logging/log';
@@ -54,5 +55,25 @@ export async function explain({ name, flags }: Invocation): Promise<Result> {
     status: EXIT.done,
     json: found,
     text: formatProblem(found.verdict, { code: '', message: found.reason, remedy: found.remedy }),
+  };
+}
+
+export async function search({ name, rest, flags }: Invocation): Promise<Result> {
+  const { target, limit } = flags;
+  const found = await withSession(flags, (session) =>
+    searchConnector(session, name, { text: rest.join(' '), target, limit }),
+  );
+  const shown = found.hits.map(({ id, title, url, passage, headings = [], page }, index) => {
+    const place = [...new Set([title, ...headings]), page && `page ${page}`]
+      .filter(Boolean)
+      .join(' > ');
+    return [`${index + 1}. ${place}`, url ?? id, ...passage.split(/\n+/)].join('\n   ');
+  });
+  return {
+    status: EXIT.done,
+    json: found,
+    // A document must not be able to steer the terminal.
+    text: shown.join('\n\n').replace(/[^\P{Cc}\n\t]/gu, '') || 'Nothing was found.',
+    notes: found.warnings?.map((warning) => `warning: ${warning}`),
   };
 }

@@ -1,3 +1,4 @@
+import { answerShape, searchConnector } from '../../operations/search';
 import { z } from 'zod';
 import { explainItem, explanationShape } from '../../operations/explain';
 import { deadLetterShape, pageDeadLetters } from '../../operations/read/dead-letters';
@@ -77,6 +78,25 @@ export function recordRoutes(api: Api, { session }: Backends): void {
     },
     ({ params: { name }, query: { target, key } }) =>
       explainItem(session, name, { target, key: [key].flat() }),
+  );
+
+  api.get(
+    '/connectors/:name/search',
+    {
+      schema: {
+        operationId: 'search',
+        summary: 'The best passages or rows, by words and meaning',
+        params,
+        querystring: z.strictObject({
+          q: z.string().min(1).describe('Plain words. They have no syntax.'),
+          limit: z.coerce.number().int().min(1).max(100).optional(),
+          target: z.string().min(1).optional(),
+        }),
+        response: { 200: answerShape, ...failures },
+      },
+    },
+    ({ params: { name }, query: { q: text, ...rest } }) =>
+      searchConnector(session, name, { text, ...rest }),
   );
 
   api.get(

@@ -18,9 +18,14 @@ async function request(path, timeoutMs, init) {
   return body;
 }
 
-export function get(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined);
-  return request(`${path}?${new URLSearchParams(given)}`, READ_TIMEOUT_MS);
+export function get(path, query = {}, slow = false) {
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((one) => [name, one]),
+  );
+  return request(
+    `${path}?${new URLSearchParams(given)}`,
+    slow ? ACTION_TIMEOUT_MS : READ_TIMEOUT_MS,
+  );
 }
 
 export async function getAll(path) {

@@ -76,8 +76,13 @@ async function act({ connector, name, hold, done }) {
 }
 
 function navigate() {
+  const [, connector = null, searching] =
+    /^#\/connectors\/([a-z0-9][a-z0-9_-]*)(\/search)?$/.exec(location.hash) ?? [];
   return reload({
-    connector: /^#\/connectors\/([a-z0-9][a-z0-9_-]*)$/.exec(location.hash)?.[1] ?? null,
+    connector,
+    searching,
+    search: null,
+    explain: null,
     data: null,
     filter: '',
     cursors: { runs: [], deadLetters: [] },

@@ -155,6 +155,7 @@ export function connectorPage({ status, bins, holds, runs, deadLetters, schema }
       <span class="muted"
         >${source} → ${sink} · ${schedule ? scheduleText(schedule) : 'stream'}</span
       >
+      <a href="#/connectors/${connector}/search">Search and explain</a>
       <div class="end buttons">${controls(status, view, halted)}</div>
     </div>
     ${told.map((condition) => callout(condition.level, { ...condition, connector }))}

@@ -4,6 +4,7 @@ import { counted } from './format.js';
 import { html, nothing } from './html.js';
 import { overview } from './overview.js';
 import { callout } from './parts.js';
+import { searchPage } from './search.js';
 
 function outageTitle({ code }) {
   if (code.startsWith('STATE_')) return 'The state store is unavailable';
@@ -38,7 +39,7 @@ function content(view) {
   return html`
     ${time ? html`<p class="muted">What follows was last read at ${time}.</p>` : nothing}
     <div class="content ${time ? 'stale' : ''}">
-      ${connector ? connectorPage(data, view) : overview(data, view)}
+      ${connector ? (view.searching ? searchPage : connectorPage)(data, view) : overview(data, view)}
     </div>
   `;
 }

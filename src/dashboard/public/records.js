@@ -54,6 +54,9 @@ function runRows(run, { now, health }) {
     run.error?.message.replace(`${run.connector}: `, ''),
     run.held > 0 && `${counted(run.held, 'deletion')} held`,
     run.wouldDelete !== undefined && `would delete ${number(run.wouldDelete)}`,
+    run.skipped &&
+      `${number(run.skipped.count)} skipped: ${Object.keys(run.skipped.byExtension).join(', ')}`,
+    run.notDue && `${counted(run.notDue, 'page')} not due`,
     run.drift && driftText(run.drift),
     ...(run.warnings ?? []),
   ].filter(Boolean);

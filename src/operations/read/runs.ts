@@ -12,7 +12,9 @@ export const runShape = z.object({
   id: z.string(),
   connector: z.string(),
   kind: z.enum(['sync', 'bootstrap', 'reconcile', 'verify', 'rebuild']),
-  action: z.enum(['dry-run', 'approve', 'retry-errors', 'refresh', 'clear', 'full']).optional(),
+  action: z
+    .enum(['dry-run', 'approve', 'retry-errors', 'refresh', 'clear', 'full', 'watch'])
+    .optional(),
   outcome: z
     .enum(['succeeded', 'held', 'incomplete', 'failed', 'cancelled', 'skipped'])
     .nullable()
@@ -36,6 +38,10 @@ export const runShape = z.object({
   driftLeft: count.optional(),
   foreign: count.optional(),
   newDeadLetters: count.optional(),
+  skipped: z.object({ count, byExtension: z.record(z.string(), count) }).optional(),
+  partial: count.optional(),
+  notDue: count.optional(),
+  comparedWith: z.enum(['source', 'ledger']).optional(),
   oldIndexes: z.array(z.string()).optional(),
   warnings: z.array(z.string()).optional(),
 }) satisfies z.ZodType<RunResult>;

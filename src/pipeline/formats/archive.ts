@@ -1,46 +1,43 @@
+// Opens the zip archives that Office, OpenDocument and EPUB files are.
 import { crc32 } from 'node:zlib';
 import type { Document } from 'domhandler';
-import { DomUtils, parseDocument } from 'htmlparser2';
 import { type Entry, fromBufferPromise } from 'yauzl';
-import { Closed, encrypted, Refusal } from '../outline';
+import { encrypted, Excess } from '../outline';
+import { decode } from './decode';
+import { parseTree } from './xml-tree';
 
-/** Office wraps an encrypted document in the container that its old formats used. */
-const COMPOUND_FILE = Buffer.from('d0cf11e0a1b11ae1', 'hex');
-// Bytes, since Node's search for UTF-16 text never returns on a buffer at an odd address.
-const ENCRYPTED_PART = Buffer.from('EncryptedPackage', 'utf16le');
 const MAX_ENTRIES = 50_000;
 
 export interface Archive {
-  /** The parsed XML of a part, or null if there is none of that name. */
+  names: string[];
+  /** Null if there is no part of that name. */
+  bytes(name: string): Promise<Buffer | null>;
   xml(name: string): Promise<Document | null>;
-  has(name: string): boolean;
-  title(): Promise<string | undefined>;
+}
+
+interface Packed {
+  bytes: Buffer;
+  maxUnpacked: number;
+  /** What the file and all that is attached to it have unpacked to so far. */
+  unpacked?: { bytes: number };
 }
 
 /**
- * Opens a docx, xlsx or pptx file. Every entry is unpacked once and thrown away, because a zip bomb
- * may lie about its sizes, and the libraries that come next would believe it.
+ * Every entry is unpacked once and thrown away, because a zip bomb may lie about its sizes, and the
+ * libraries that come next would believe it.
  */
-export async function openArchive(file: { bytes: Buffer; maxUnpacked: number }): Promise<Archive> {
-  const { bytes, maxUnpacked } = file;
-  if (bytes.subarray(0, COMPOUND_FILE.length).equals(COMPOUND_FILE)) {
-    throw new Closed(
-      bytes.includes(ENCRYPTED_PART)
-        ? 'the file is encrypted; save a copy without a password'
-        : 'the file is encrypted, or in an old Office format (.doc, .xls, .ppt) under a new name',
-    );
-  }
+async function open({ bytes, maxUnpacked, unpacked = { bytes: 0 } }: Packed): Promise<Archive> {
   const zip = await fromBufferPromise(bytes, { validateEntrySizes: true });
   if (zip.entryCount > MAX_ENTRIES) {
-    throw new Refusal(`the file holds more than ${MAX_ENTRIES} parts and may be a zip bomb`);
+    throw new Excess(`the file holds more than ${MAX_ENTRIES} parts and may be a zip bomb`);
   }
   const entries: Entry[] = [];
   for await (const entry of zip.eachEntry()) entries.push(entry);
   if (entries.some((entry) => entry.isEncrypted())) throw encrypted();
-  const unpacked = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
-  if (unpacked > maxUnpacked) {
-    throw new Refusal(
-      `the file unpacks to ${unpacked} bytes and may be a zip bomb; pipeline.parse.maxUnpacked allows ${maxUnpacked}`,
+  unpacked.bytes += entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
+  if (unpacked.bytes > maxUnpacked) {
+    throw new Excess(
+      `the file unpacks to ${unpacked.bytes} bytes and may be a zip bomb; pipeline.parse.maxUnpacked allows ${maxUnpacked}`,
     );
   }
   for (const entry of entries) {
@@ -52,18 +49,31 @@ export async function openArchive(file: { bytes: Buffer; maxUnpacked: number }):
   }
 
   const byName = new Map(entries.map((entry) => [entry.fileName, entry]));
-  async function xml(name: string): Promise<Document | null> {
+  async function read(name: string): Promise<Buffer | null> {
     const entry = byName.get(name);
     if (!entry) return null;
-    const pieces = (await (await zip.openReadStreamPromise(entry)).toArray()) as Buffer[];
-    return parseDocument(Buffer.concat(pieces).toString(), { xmlMode: true });
+    return Buffer.concat((await (await zip.openReadStreamPromise(entry)).toArray()) as Buffer[]);
   }
   return {
-    xml,
-    has: (name) => byName.has(name),
-    async title() {
-      const properties = await xml('docProps/core.xml');
-      return DomUtils.textContent(DomUtils.getElementsByTagName('dc:title', properties ?? []));
+    names: [...byName.keys()],
+    bytes: read,
+    async xml(name) {
+      const part = await read(name);
+      return part && parseTree(decode({ bytes: part }, false), 'xml');
     },
   };
+}
+
+const opened = new WeakMap<Packed, Promise<Archive>>();
+
+/** Telling the format and parsing it share one opening, which counts once against the limit. */
+export function openArchive(file: Packed): Promise<Archive> {
+  if (!opened.has(file)) opened.set(file, open(file));
+  return opened.get(file) as Promise<Archive>;
+}
+
+export async function requiredXml(archive: Archive, part: string | undefined): Promise<Document> {
+  const document = part === undefined ? null : await archive.xml(part);
+  if (!document) throw new Error(`${part ?? 'a part'} is missing`);
+  return document;
 }

@@ -1,11 +1,8 @@
 // One document to parse, with the settings that bound the work.
-import { formatOf, signatureOf } from '../../formats/index';
 import type { DocumentContent } from '../../model/source';
 import { sizeBytes } from '../../settings/shapes';
 import type { PipelineConfig } from '../config';
-
-/** Text up to this size is not worth another process, and at its worst stalls this one briefly. */
-const MAX_INLINE_BYTES = 32 * 1024;
+import type { Parsed } from '../outline';
 
 /** Plain data, so that it can be sent to a parser process. */
 export interface Job {
@@ -24,6 +21,17 @@ export interface Job {
   maxChunks: number;
 }
 
+/** A file within a file, such as an attachment. */
+export type Embedded = Pick<Job, 'bytes' | 'path' | 'mediaType'>;
+
+/** What a parser is given. */
+export interface Parsing extends Job {
+  /** What the outermost file has unpacked to so far. */
+  unpacked: { bytes: number };
+  /** Parses under the limits of the outermost file. Throws a `Refusal`. */
+  embedded(file: Embedded): Promise<Parsed>;
+}
+
 export function jobOf(content: DocumentContent, { parse, chunk }: PipelineConfig): Job {
   const { bytes, path, mediaType, bare = false } = content;
   return {
@@ -39,13 +47,4 @@ export function jobOf(content: DocumentContent, { parse, chunk }: PipelineConfig
     chunkSize: chunk.size,
     maxChunks: chunk.maxCount,
   };
-}
-
-/** Whether the worker may parse the document itself, outside the limits on time and memory. */
-export function isInline({ bytes, path, mediaType }: Job): boolean {
-  return (
-    bytes.length <= MAX_INLINE_BYTES &&
-    ['text', 'markdown', 'html'].includes(formatOf(path, mediaType) ?? 'text') &&
-    signatureOf(bytes) === undefined
-  );
 }

@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import type { PipelineConfig } from '../config';
 import { durationMs, sizeBytes } from '../../settings/shapes';
 import { KeelsyncError } from '../../model/errors';
@@ -20,7 +21,7 @@ export function openParsers(limits: PipelineConfig['parse'], signal: AbortSignal
       entry: require.resolve('./parser-main'),
       args: [String(sizeBytes(limits.maxMemory))],
       // Code that reads strangers' files gets none of the worker's secrets.
-      env: { NODE_OPTIONS: process.env.NODE_OPTIONS },
+      env: { NODE_OPTIONS: process.env.NODE_OPTIONS, TMPDIR: tmpdir(), OMP_THREAD_LIMIT: '1' },
       signal,
       isLast: ({ spent }) => spent,
     }),

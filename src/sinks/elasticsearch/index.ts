@@ -25,6 +25,20 @@ async function vectors(cluster: Cluster): Promise<VectorSupport> {
   const dropsVectors = await allNodesAtLeast(cluster, 9, 2);
   return {
     indexed: true,
+    queries: {
+      nearest: (field, vector, count, filter) => ({
+        knn: { field, query_vector: vector, num_candidates: 5 * count, filter },
+      }),
+      similarity: (field, vector) => ({
+        script_score: {
+          query: { exists: { field } },
+          script: {
+            source: 'Math.max(0, 1 + cosineSimilarity(params.vector, params.field))',
+            params: { field, vector },
+          },
+        },
+      }),
+    },
     settings: dropsVectors ? { 'index.mapping.exclude_source_vectors': false } : {},
     mapping: (dims, metric) => ({
       type: 'dense_vector',

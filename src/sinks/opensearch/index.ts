@@ -40,6 +40,19 @@ async function vectors(cluster: Cluster): Promise<VectorSupport> {
   const reprints = installed.every(({ version }) => isAtLeast(version, 3, 0));
   return {
     indexed: true,
+    queries: {
+      nearest: (field, vector, k, filter) => ({ knn: { [field]: { vector, k, filter } } }),
+      similarity: (field, vector) => ({
+        script_score: {
+          query: { exists: { field } },
+          script: {
+            lang: 'knn',
+            source: 'knn_score',
+            params: { field, query_value: vector, space_type: 'cosinesimil' },
+          },
+        },
+      }),
+    },
     settings: { 'index.knn': true, ...(reprints && { 'index.knn.derived_source.enabled': false }) },
     mapping: (dimension, metric) => ({
       type: 'knn_vector',

@@ -1,5 +1,6 @@
 // The sink for OpenSearch and Elasticsearch. What differs between the two is a `Vendor`.
 
+import { find } from './find';
 import { z } from 'zod';
 import { emptyReport } from '../../model/batch';
 import type { AdapterContext } from '../../model/context';
@@ -172,6 +173,8 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       ]);
       return { digests, unmarked };
     },
+
+    search: (target, question) => find(cluster, nameOf(target), target, question),
 
     async countForeign(targets) {
       let foreign = 0;

@@ -23,6 +23,13 @@ export interface VectorSupport {
   settings: Json;
   /** False if vectors are only stored, so that a search must score every document. */
   indexed: boolean;
+  /** Present if `indexed`. */
+  queries?: {
+    /** The `count` nearest among the documents that `filter` matches. */
+    nearest(field: string, vector: number[], count: number, filter: Json): Json;
+    /** Scores everything that has the field, exactly. The score rises evenly with the cosine. */
+    similarity(field: string, vector: number[]): Json;
+  };
 }
 
 /**

@@ -17,7 +17,11 @@ export const confluenceSource = z.strictObject({
   attachments: z.boolean().default(true),
   attachmentTypes: z
     .array(text)
-    .default(['pdf', 'docx', 'xlsx', 'pptx', 'txt', 'md', 'html', 'htm'])
+    .default(
+      'pdf doc docx xls xlsx xlsm ppt pptx odt ods odp rtf epub eml msg txt md adoc html htm'.split(
+        ' ',
+      ),
+    )
     .describe('The file extensions of the attachments to index.'),
   includeRestricted: z
     .boolean()

@@ -107,6 +107,7 @@ const content = z.discriminatedUnion('type', [
     url: z.string(),
     mediaType: z.string().optional(),
     bare: z.boolean().optional(),
+    modified: z.iso.datetime({ offset: true }).optional(),
     title: z.string().optional(),
     labels: z.array(z.string()).optional(),
     metadata: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),

@@ -14,6 +14,15 @@ export const filesSource = z.strictObject({
     .array(glob)
     .default([])
     .describe('Globs for files and folders to leave out. They win over include.'),
+  baseUrl: text
+    .optional()
+    .describe(
+      "Where readers find the folder. A document's url is this plus its path. Default: a file: URL.",
+    ),
+  watch: z
+    .boolean()
+    .default(false)
+    .describe('Syncs a file as soon as it changes. The schedule finds what the watch misses.'),
   maxSize: size.default('50MB').describe('A larger file is not read and becomes a dead letter.'),
 });
 

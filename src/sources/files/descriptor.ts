@@ -8,6 +8,7 @@ export const files: SourceDescriptor<typeof filesSource> = {
   yields: 'documents',
   discovers: false,
   streams: () => false,
+  watches: (config) => config.watch,
   targets: (_config, connectorId) => [{ name: connectorId, prefix: connectorId }],
   starter: {
     accepts: (url) => url === undefined,

@@ -1,5 +1,6 @@
 // The source for a folder of files.
 
+import { watchFolder } from './watch';
 import { lstat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { AdapterContext } from '../../model/context';
@@ -54,7 +55,9 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
     async targets() {
       const ids = { prefix: connectorId, parts: 1 };
       // The folder's path is part of each document's URL.
-      return [{ name: connectorId, ids, fingerprint: hashOf(path), fields: {} }];
+      return [
+        { name: connectorId, ids, fingerprint: hashOf(path + (config.baseUrl ?? '')), fields: {} },
+      ];
     },
 
     // A deployment may swap the folder, and a share gets new numbers when it is mounted again.
@@ -73,7 +76,7 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
 
     async read(_target, requests) {
       const folder = await findFolder(path);
-      const reading = { path, root: folder.root, scope, maxBytes };
+      const reading = { path, baseUrl: config.baseUrl, root: folder.root, scope, maxBytes };
       const results = new Array<ReadResult>(requests.length);
       const queue = requests.entries();
       const drain = async (): Promise<void> => {
@@ -92,6 +95,8 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
 
       return results;
     },
+
+    watch: (watching) => watchFolder(path, scope, watching, signal),
 
     async whyExcluded(_target, key) {
       const exists =

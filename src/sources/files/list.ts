@@ -1,3 +1,4 @@
+import { extensionOf } from '../../formats/index';
 import { opendir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../model/errors';
@@ -22,9 +23,10 @@ interface Names {
   files: string[];
   links: string[];
   gaps: string[];
+  skipped: string[];
 }
 
-const noNames = (): Names => ({ files: [], links: [], gaps: [] });
+const noNames = (): Names => ({ files: [], links: [], gaps: [], skipped: [] });
 
 /** Holds one open folder for each level and one page of names, however large a folder is. */
 async function* walk({ root, scope, mounts, signal }: Listing): AsyncGenerator<Names> {
@@ -44,8 +46,12 @@ async function* walk({ root, scope, mounts, signal }: Listing): AsyncGenerator<N
           } else if (scope.takes(path, entry.name)) {
             if (entry.isFile()) names.files.push(path);
             else if (entry.isSymbolicLink()) names.links.push(path);
-          }
-          if (names.files.length + names.links.length + names.gaps.length >= PAGE_SIZE) {
+          } else if (entry.isFile() && scope.skips(path, entry.name))
+            names.skipped.push(extensionOf(entry.name));
+          if (
+            names.files.length + names.links.length + names.gaps.length + names.skipped.length >=
+            PAGE_SIZE
+          ) {
             yield names;
             names = noNames();
             signal.throwIfAborted();
@@ -83,7 +89,7 @@ async function describeLink(listing: Listing, key: string): Promise<ListedItem[]
 }
 
 async function pageOf(listing: Listing, measurer: Measurer, names: Names): Promise<ListPage> {
-  const { files, links, gaps } = names;
+  const { files, links, gaps, skipped } = names;
   const measures = listing.versions ? await measurer.measure(files) : [];
   const items = files.map((key, index): ListedItem => {
     const measure = measures[index];
@@ -91,7 +97,7 @@ async function pageOf(listing: Listing, measurer: Measurer, names: Names): Promi
     return measure ? itemOf(key, measure, listing.maxBytes) : { key };
   });
   items.push(...(await Promise.all(links.map((key) => describeLink(listing, key)))).flat());
-  return gaps.length > 0 ? { items, gaps } : { items };
+  return { items, ...(gaps.length > 0 && { gaps }), ...(skipped.length > 0 && { skipped }) };
 }
 
 /** Measures the next page while the caller works on this one. */

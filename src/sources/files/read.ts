@@ -26,6 +26,7 @@ const FAULTS_OF_THE_FILE = ['EACCES', 'EPERM', 'EBUSY', 'EIO', 'ENAMETOOLONG'];
 export interface Reading {
   /** The folder as configured, which is what URLs show. */
   path: string;
+  baseUrl?: string;
   root: string;
   scope: Scope;
   maxBytes: number;
@@ -43,7 +44,7 @@ async function readBytes(descriptor: number, size: number): Promise<Buffer> {
 }
 
 async function readOpenFile(
-  { path, maxBytes }: Reading,
+  { path, baseUrl, maxBytes }: Reading,
   { key, knownVersion }: ReadRequest,
   descriptor: number,
 ): Promise<ReadResult> {
@@ -67,7 +68,10 @@ async function readOpenFile(
       type: 'document',
       bytes: await readBytes(descriptor, stats.size),
       path: name,
-      url: pathToFileURL(join(path, key)).href,
+      url: baseUrl
+        ? baseUrl.replace(/\/?$/, '/') + key.split('/').map(encodeURIComponent).join('/')
+        : pathToFileURL(join(path, key)).href,
+      modified: stats.mtime.toJSON() ?? undefined,
       metadata: { path: name },
     },
   };

@@ -9,6 +9,8 @@ export interface Scope {
   enters(path: string, name: string): boolean;
   /** Whether a file is wanted, given that its folder is entered. */
   takes(path: string, name: string): boolean;
+  /** Whether a file is left out only because no parser takes its extension. */
+  skips(path: string, name: string): boolean;
   /** Whether `exclude` names the path or a folder above it. */
   excludes(path: string): boolean;
 }
@@ -34,6 +36,8 @@ export function scopeOf({ include, exclude }: FilesSourceConfig): Scope {
       const folder = `${folded(path)}/`;
       return bases.some((base) => folder.startsWith(base) || base.startsWith(folder));
     },
+    skips: (path, name) =>
+      !included && !/^(\.|~\$)/.test(name) && !excluded(path) && formatOf(name) === undefined,
     takes(path, name) {
       // Office keeps a lock file, with the document's extension, beside each open document.
       if (name.startsWith('~$') || excluded(path)) return false;

@@ -46,9 +46,9 @@ export const webSource = z
       .default(['**/{login,log-in,signin,sign-in,sign_in,wp-login}{,.*,/**}'])
       .describe('Globs for the paths of login pages. A page that redirects to one has closed.'),
     recheck: recheck
-      .prefault({})
+      .optional()
       .describe(
-        'Bounds of the time until a page is checked again. It grows while nothing changes.',
+        'Lets scheduled syncs ask an unchanged page less often, within these bounds. Default: ask every time.',
       ),
     ...httpKeys,
     rateLimit: httpKeys.rateLimit.describe('The most requests in a second, to each host.'),

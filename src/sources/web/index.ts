@@ -1,5 +1,6 @@
 // The source for web sites. It lists starting points, and each page that is read gives more links.
 
+import { openSpellings } from './spellings';
 import { createHttpClient, inParallel } from '../../http';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
@@ -17,6 +18,8 @@ import { listSitemaps } from './sitemaps';
 /** The page is there, and no longer for us to read. */
 const CLOSED = ['HTTP_UNAUTHORIZED', 'HTTP_FORBIDDEN', 'HTTP_LOGIN_PAGE'];
 
+/** Raise this when a page's links or its standing are judged anew, so that no 304 keeps the old ones. */
+const RULES = 2;
 const SEEDS_PER_PAGE = 2000;
 const allowAll: Robots = async () => ({ allowed: true, gapMs: 0 });
 
@@ -24,13 +27,13 @@ export function openWebSource(config: WebSourceConfig, context: AdapterContext):
   const scope = createScope(config);
   const origins = [...scope.seeds, ...scope.sitemaps];
   const http = createHttpClient({ origins, config, context });
-  const robots = config.robots ? createRobots(http, scope) : allowAll;
-  const site: Site = { config, http, scope, robots };
+  const robots = config.robots ? createRobots(http) : allowAll;
+  const site: Site = { config, http, scope, robots, spellings: openSpellings(context.memory) };
   const hosts = [...new Set(origins.map(({ origin }) => origin))].sort();
   const fingerprint = hashOf(
     JSON.stringify([
       [hosts, config.hosts, config.include, config.exclude, config.ignoreParams],
-      [config.followLinks, config.robots, config.canonical],
+      [config.followLinks, config.robots, config.canonical, RULES],
     ]),
   );
 
@@ -65,8 +68,8 @@ export function openWebSource(config: WebSourceConfig, context: AdapterContext):
     yields: 'documents',
     batchSize: 20,
     crawl: {
-      minIntervalMs: durationMs(config.recheck.min),
-      maxIntervalMs: durationMs(config.recheck.max),
+      minIntervalMs: config.recheck ? durationMs(config.recheck.min) : 0,
+      maxIntervalMs: config.recheck ? durationMs(config.recheck.max) : 0,
     },
 
     async check() {

@@ -1,3 +1,5 @@
+import { signatureOf } from '../../formats/index';
+import { gatherMainText } from './main-text';
 import { isUtf8 } from 'node:buffer';
 import { decodeBuffer } from 'encoding-sniffer';
 import { Parser } from 'htmlparser2';
@@ -5,6 +7,7 @@ import { mediaTypeOf, type Reply, type ReplyHead, USER_AGENT } from '../../http'
 
 /** A page with a password field and more text than this is a page with a login box. */
 const MAX_LOGIN_TEXT = 1000;
+const MAX_FORM_TEXT = 300;
 const CHARSET_WITHIN_BYTES = 4096;
 const AGENT = USER_AGENT.toLowerCase();
 const LINK_ATTRIBUTE = new Map([
@@ -23,6 +26,13 @@ export interface Outline {
   noindex: boolean;
   nofollow: boolean;
   isLoginForm: boolean;
+  /** It has nothing else to say, so it is a login page however it was reached. */
+  isOnlyLogin: boolean;
+  /** Where it sends a browser at once, without a redirect's status. */
+  refresh?: string;
+  title: string;
+  /** The main text, by which it is compared with other pages. */
+  lines: string[];
 }
 
 export function isHtml(head: ReplyHead): boolean {
@@ -61,9 +71,14 @@ export function outlineOf(reply: Reply): Outline {
   let textLength = 0;
   let inCode = false;
   let inBody = false;
+  let inNoscript = false;
+  let refresh = reply.headers.refresh;
+  const mainText = gatherMainText();
 
   const parser = new Parser({
     onopentag(name, attributes) {
+      mainText.onopentag(name, attributes);
+      inNoscript ||= name === 'noscript';
       const rel = attributes.rel?.toLowerCase().split(/\s+/) ?? [];
       const href = attributes[LINK_ATTRIBUTE.get(name) ?? ''];
       if (href !== undefined) links.push({ href, nofollow: rel.includes('nofollow') });
@@ -78,19 +93,26 @@ export function outlineOf(reply: Reply): Outline {
       if (['robots', AGENT].includes(attributes.name?.toLowerCase() ?? '')) {
         for (const directive of content.toLowerCase().split(',')) directives.add(directive.trim());
       }
-      const next = /url\s*=\s*["']?([^"']+)/i.exec(content)?.[1];
-      if (attributes['http-equiv']?.toLowerCase() === 'refresh' && next !== undefined) {
-        links.push({ href: next, nofollow: false });
-      }
+      if (attributes['http-equiv']?.toLowerCase() === 'refresh' && !inNoscript) refresh ??= content;
     },
-    onclosetag() {
+    onclosetag(name, implied) {
+      mainText.onclosetag(name, implied);
+      if (name === 'noscript') inNoscript = false;
       inCode = false;
     },
     ontext(text) {
+      mainText.ontext(text);
       if (!inCode) textLength += text.trim().length;
     },
   });
-  if (isHtml(reply)) parser.end(decode(reply));
+  if (isHtml(reply) && signatureOf(reply.body) === undefined) parser.end(decode(reply));
+  const { title, lines, hasPassword: asksPassword } = mainText.result();
+  const isBrief = lines.join(' ').length <= MAX_FORM_TEXT;
+  const [, delay, next] =
+    /^\s*([\d.]*)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)/i.exec(refresh ?? '') ?? [];
+  // A page that has something to say before it moves on is a page.
+  const redirects = Number(delay) < 1 || isBrief;
+  if (next !== undefined && !redirects) links.push({ href: next, nofollow: false });
 
   return {
     base: URL.parse(base ?? '', reply.url.href) ?? reply.url,
@@ -98,6 +120,10 @@ export function outlineOf(reply: Reply): Outline {
     canonical,
     noindex: directives.has('noindex') || directives.has('none'),
     nofollow: directives.has('nofollow') || directives.has('none'),
+    title,
+    lines,
+    refresh: redirects ? next : undefined,
+    isOnlyLogin: asksPassword && isBrief,
     isLoginForm: hasPassword && textLength <= MAX_LOGIN_TEXT,
   };
 }

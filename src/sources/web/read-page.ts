@@ -1,26 +1,16 @@
-import { formatOf } from '../../formats/index';
-import { isOk, mediaTypeOf, type ReplyHead, statusError } from '../../http';
-import { KeelsyncError } from '../../model/errors';
+import { mediaTypeOf, isOk, shown, statusError } from '../../http';
 import type { DocumentContent, ReadRequest, ReadResult } from '../../model/source';
+import { standingOf } from './copies';
+import { extensionAt, isDocument, isIndexable, isUntyped, mayBeDocument } from './indexable';
 import { isHtml, type Outline } from './outline';
 import { refusalOf } from './probe';
 import { decoded } from './scope';
-import { type Site, visit, type Visit } from './site';
+import { type Answered, type Site, visit } from './site';
+import { isErrorPage } from './soft-errors';
 import { conditionsOf, contradicts, versionOf } from './validators';
-
-const MAX_CANONICAL_HOPS = 3;
-const UNTYPED = /^(|(application|binary)\/octet-stream)$/;
-
-type Answered = Extract<Visit, { end: 'reply' }>;
 
 /** A refusal that concerns the whole crawl, though one page met it. */
 export class SeedRefusal extends Error {}
-
-function isDocument(head: ReplyHead): boolean {
-  const type = mediaTypeOf(head);
-  const format = UNTYPED.test(type) ? formatOf(head.url.pathname) : formatOf('', type);
-  return format !== undefined || isHtml(head);
-}
 
 function linksOf({ config, scope }: Site, outline: Outline): string[] {
   if (!config.followLinks || (config.robots && outline.nofollow)) return [];
@@ -31,46 +21,16 @@ function linksOf({ config, scope }: Site, outline: Outline): string[] {
   return [...new Set(urls.filter(scope.includes).map(({ href }) => href))];
 }
 
-function isIndexable({ config, scope }: Site, { url, reply, outline }: Answered): boolean {
-  return (
-    isOk(reply) && scope.includes(url) && isDocument(reply) && !(config.robots && outline.noindex)
-  );
-}
-
-/** The other URL in scope that a page names as its canonical one. */
-function canonicalOf({ config, scope }: Site, { url, outline }: Answered): URL | null {
-  if (!config.canonical || outline.canonical === undefined) return null;
-  const canonical = scope.normalize(outline.canonical, outline.base);
-  return canonical !== null && canonical.href !== url.href && scope.includes(canonical)
-    ? canonical
-    : null;
-}
-
-/** A page gives way only to one that will itself be indexed, or a loop would lose them all. */
-async function standIn(site: Site, page: URL, canonical: URL): Promise<URL | null> {
-  const passed = new Set([page.href]);
-  let next = canonical;
-  while (passed.size <= MAX_CANONICAL_HOPS) {
-    const end = await visit(site, next, { wantsBody: isHtml, follows: site.scope.includes });
-    if (end.end !== 'reply' || passed.has(end.url.href)) return null;
-    if (end.reply.status >= 500) throw statusError(end.reply);
-    if (!isIndexable(site, end)) return null;
-    const further = canonicalOf(site, end);
-    if (further === null) return end.url;
-    passed.add(end.url.href);
-    next = further;
-  }
-  return null;
-}
-
 function contentOf({ url, reply }: Answered): DocumentContent {
-  const declared = UNTYPED.test(mediaTypeOf(reply)) ? undefined : reply.headers['content-type'];
+  const declared = isUntyped(reply) ? undefined : reply.headers['content-type'];
+  const modified = Date.parse(reply.headers['last-modified'] ?? '');
   return {
     type: 'document',
     bytes: reply.body,
     path: decoded(url.pathname).slice(1) || '/',
     url: url.href,
     mediaType: declared ?? (isHtml(reply) ? 'text/html' : undefined),
+    modified: modified > 0 ? new Date(modified).toISOString() : undefined,
   };
 }
 
@@ -81,7 +41,7 @@ export async function readPage(
   { key, knownVersion }: ReadRequest,
 ): Promise<ReadResult> {
   const { scope } = site;
-  const gone = (...links: string[][]): ReadResult => ({
+  const gone = (...links: string[][]): ReadResult & { status: 'gone' } => ({
     key,
     status: 'gone',
     links: [...new Set(links.flat())],
@@ -98,7 +58,7 @@ export async function readPage(
     conditions,
     follows: seed ? undefined : scope.includes,
     wantsBody: (head) =>
-      isHtml(head) || (isDocument(head) && scope.normalize(head.url.href)?.href === key),
+      isHtml(head) || (mayBeDocument(head) && scope.normalize(head.url.href)?.href === key),
   });
   const refusal = seed ? refusalOf(url, end) : null;
   if (refusal !== null) throw new SeedRefusal(refusal.message, { cause: refusal });
@@ -116,19 +76,24 @@ export async function readPage(
   if (moved && scope.includes(end.url)) return gone([end.url.href]);
 
   const links = linksOf(site, end.outline);
+  if (!isDocument(reply)) return { ...gone(), skipped: extensionAt(reply) };
   if (!isIndexable(site, end)) return gone(links);
-  const canonical = canonicalOf(site, end);
-  if (canonical === null) {
-    const version = versionOf(reply, fingerprint);
-    return { key, status: 'found', content: contentOf(end), version, links };
+  if (end.outline.isOnlyLogin) {
+    const reason = `${shown(url)} shows only a login form. Check source.auth and source.headers, or leave the page out with source.exclude.`;
+    return scope.isLogin(url) ? gone(links) : { ...gone(links), reason };
   }
-  const preferred = await standIn(site, url, canonical).catch((error: unknown) => {
-    if (error instanceof KeelsyncError && error.blame !== 'transient') return null;
-    throw error;
-  });
-  if (preferred !== null) return gone([preferred.href], links);
-  // No version: a 304 would hide that the canonical URL has started to work.
-  return { key, status: 'found', content: contentOf(end), links };
+  // An error page's relative links would lead to ever more of them.
+  if (await isErrorPage(site, end)) return gone();
+  const { instead, bySession, unsettled } = await standingOf(site, end);
+  if (instead) return gone([instead.href], bySession ? [] : links);
+  // Without a version the page is read again, whereas a 304 would hide that its canonical link holds.
+  return {
+    key,
+    status: 'found',
+    content: contentOf(end),
+    version: unsettled ? undefined : versionOf(reply, fingerprint),
+    links,
+  };
 }
 
 /** Why a URL that `readPage` calls gone has no document although it may exist. */
@@ -148,7 +113,7 @@ export async function whyNotIndexed(
     remedy: 'Ask about that URL.',
   });
   if (url.href !== key) return known(url.href);
-  const end = await visit(site, url, { wantsBody: isHtml, follows: site.scope.includes });
+  const end = await visit(site, url, { wantsBody: mayBeDocument, follows: site.scope.includes });
   if (end.end !== 'reply')
     return {
       reason: 'robots.txt bars it, or it redirects out of the crawl',
@@ -158,7 +123,7 @@ export async function whyNotIndexed(
   if (end.url.href !== key) return known(end.url.href);
   if (!isDocument(end.reply))
     return {
-      reason: `no parser takes its type, ${mediaTypeOf(end.reply)}`,
+      reason: `a crawl does not take its type, ${mediaTypeOf(end.reply)}`,
       remedy: 'None is possible.',
     };
   if (!isIndexable(site, end))
@@ -166,6 +131,12 @@ export async function whyNotIndexed(
       reason: 'the page is marked noindex',
       remedy: 'Remove the mark, or set source.robots: false.',
     };
-  const canonical = canonicalOf(site, end);
-  return canonical && known(canonical.href);
+  if (end.outline.isOnlyLogin || (await isErrorPage(site, end))) {
+    return {
+      reason: 'it answers with an error page or a login form',
+      remedy: 'Restore the page, or check source.auth.',
+    };
+  }
+  const { instead } = await standingOf(site, end);
+  return instead ? known(instead.href) : null;
 }

@@ -1,6 +1,6 @@
+import { isHttp } from '../../http';
 import robotsParser from 'robots-parser';
 import { type HttpClient, isOk, isRedirect, statusError, textOf, USER_AGENT } from '../../http';
-import type { Scope } from './scope';
 
 const MAX_REDIRECTS = 5;
 const MAX_BYTES = 5_000_000;
@@ -15,10 +15,13 @@ export interface RobotRule {
 
 export type Robots = (url: URL) => Promise<RobotRule>;
 
-/** As RFC 9309 has it: a missing file allows everything, and an unreachable one nothing. */
-async function fetchRules(http: HttpClient, scope: Scope, start: URL): Promise<string> {
+/**
+ * As RFC 9309 has it: a missing file allows everything, an unreachable one nothing, and a redirect is
+ * followed to any host. The client gives another host no credentials.
+ */
+async function fetchRules(http: HttpClient, start: URL): Promise<string> {
   let url: URL | null = start;
-  for (let hops = 0; hops <= MAX_REDIRECTS && url !== null && scope.hasHost(url); hops++) {
+  for (let hops = 0; hops <= MAX_REDIRECTS && url !== null && isHttp(url); hops++) {
     const reply = await http.request(url, { redirects: 'manual', maxBytes: MAX_BYTES });
     if (isOk(reply)) return textOf(reply);
     if (reply.status >= 500 || reply.status === 429) throw statusError(reply);
@@ -28,13 +31,13 @@ async function fetchRules(http: HttpClient, scope: Scope, start: URL): Promise<s
   return '';
 }
 
-export function createRobots(http: HttpClient, scope: Scope): Robots {
+export function createRobots(http: HttpClient): Robots {
   const files = new Map<string, { rules: Promise<ReturnType<typeof robotsParser>>; at: number }>();
   return async (url) => {
     let file = files.get(url.origin);
     if (file === undefined || Date.now() - file.at > FRESH_MS) {
       const address = new URL('/robots.txt', url);
-      const rules = fetchRules(http, scope, address).then((it) => robotsParser(address.href, it));
+      const rules = fetchRules(http, address).then((it) => robotsParser(address.href, it));
       rules.catch(() => files.delete(url.origin));
       files.set(url.origin, (file = { rules, at: Date.now() }));
     }

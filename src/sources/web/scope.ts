@@ -9,6 +9,9 @@ const MAX_SEGMENT_REPEATS = 4;
 /** Never a document. `.js` is missing on purpose: pages are named after Node.js and its kin. */
 const ASSET =
   /\.(png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|css|woff2?|ttf|eot|mp[34]|m4[av]|mov|avi|webm|ogg|wav|zip|t?gz|bz2|xz|7z|rar|tar|exe|dmg|msi|iso|deb|rpm|jar)$/i;
+/** The session ids of common servers. Others are known by the content that they lead to. */
+const SESSION_PARAMETER = /^(phpsessid|jsessionid|aspsessionid\w*|oscsid|zenid|cfid|cftoken)=/i;
+const SESSION_IN_PATH = /;(jsessionid|phpsessid|sessionid|sid)=[^/]*|\/\(S\(\w+\)\)/gi;
 const SIGN_ON_PARAMETER = /^(SAMLRequest|redirect_uri|return_?(url|to)|os_destination)$/i;
 
 export interface Scope {
@@ -76,10 +79,15 @@ export function createScope(config: WebSourceConfig): Scope {
 
   function tidy(url: URL): URL {
     url.hash = url.username = url.password = '';
-    url.pathname = tidyEscapes(url.pathname).replace(/;jsessionid=[^/]*/gi, '');
+    url.pathname = tidyEscapes(url.pathname).replace(SESSION_IN_PATH, '');
     url.search = tidyEscapes(url.search.slice(1))
       .split('&')
-      .filter((pair) => pair !== '' && !isIgnored(decoded(pair.split('=')[0] ?? '')))
+      .filter(
+        (pair) =>
+          pair !== '' &&
+          !SESSION_PARAMETER.test(pair) &&
+          !isIgnored(decoded(pair.split('=')[0] ?? '')),
+      )
       .map((pair, index) => (index === 0 ? '?' : '&') + pair)
       .join('');
     return url;

@@ -1,3 +1,5 @@
+import { type Spellings } from './spellings';
+import { isHttp } from '../../http';
 import { isSecretPath } from '../../settings/references';
 import type { WebSourceConfig } from './config';
 import { type HttpClient, type HttpRequest, isOk, isRedirect, type Reply, shown } from '../../http';
@@ -14,6 +16,7 @@ export interface Site {
   http: HttpClient;
   scope: Scope;
   robots: Robots;
+  spellings: Spellings;
 }
 
 /** Where a URL and its redirects end. */
@@ -22,10 +25,13 @@ export type Visit =
   | { end: 'outside' | 'disallowed'; url: URL }
   | { end: 'reply'; url: URL; reply: Reply; outline: Outline };
 
+export type Answered = Extract<Visit, { end: 'reply' }>;
+
 export interface VisitOptions {
+  retries?: number;
   /** Whether a redirect to this URL is followed. It never is outside the hosts. */
   follows?: (url: URL) => boolean;
-  /** For the first request alone: validators mean nothing to another URL. */
+  /** For the first URL alone: validators mean nothing to another URL. */
   conditions?: Record<string, string>;
   wantsBody?: HttpRequest['wantsBody'];
   /** For a sitemap, which robots.txt does not govern. */
@@ -40,15 +46,26 @@ function loginError(start: URL, login: URL): KeelsyncError {
   });
 }
 
+function destinationOf(reply: Reply, { refresh, base }: Outline): URL | null {
+  if (isRedirect(reply)) return URL.parse(reply.headers.location ?? 'http://', reply.url.href);
+  const next = isOk(reply) && refresh !== undefined ? URL.parse(refresh, base.href) : null;
+  // A page may refresh itself, to stay current.
+  return next && isHttp(next) && next.href.split('#')[0] !== reply.url.href ? next : null;
+}
+
 /** Follows redirects within the hosts. Throws at a login page and in a loop. */
 export async function visit(site: Site, start: URL, options: VisitOptions = {}): Promise<Visit> {
   const { http, scope, config } = site;
   const loginMatters = !scope.isLogin(start);
   const sendsCredentials = config.auth !== undefined || hasSecretHeader(config);
   const asked = new Set<string>();
+  // Cookies last for one visit, so that no page depends on which were read before it.
+  const cookies = new Map<string, Map<string, string>>();
+  const cookieFor = ({ origin }: URL): string =>
+    [...(cookies.get(origin)?.values() ?? [])].join('; ');
   let temporary = false;
   let next = start;
-  while (asked.size <= MAX_REDIRECTS && !asked.has(next.href)) {
+  while (asked.size <= MAX_REDIRECTS && !asked.has(next.href + cookieFor(next))) {
     const url = scope.normalize(next.href) ?? next;
     const first = asked.size === 0;
     if (!first && loginMatters && scope.isLogin(next)) throw loginError(start, next);
@@ -58,22 +75,35 @@ export async function visit(site: Site, start: URL, options: VisitOptions = {}):
     const rule = await site.robots(next);
     if (!rule.allowed && !options.ignoreRobots) return { end: 'disallowed', url };
 
-    asked.add(next.href);
+    const cookie = cookieFor(next);
+    asked.add(next.href + cookie);
     const reply = await http.request(next, {
       redirects: 'manual',
-      headers: { accept: ACCEPT, ...(first ? options.conditions : {}) },
+      headers: {
+        accept: ACCEPT,
+        ...(cookie && { cookie }),
+        ...(next.href === start.href && options.conditions),
+      },
+      retries: options.retries,
       minGapMs: rule.gapMs,
       wantsBody: options.wantsBody,
     });
-    const location = URL.parse(reply.headers.location ?? 'http://', next.href);
-    if (!isRedirect(reply) || location === null) {
-      const outline = outlineOf(reply);
+    for (const [pair, name] of reply.cookies.map((line) => /^([^=;]+)=[^;]*/.exec(line) ?? [])) {
+      if (pair && name)
+        cookies.set(
+          next.origin,
+          (cookies.get(next.origin) ?? new Map<string, string>()).set(name, pair),
+        );
+    }
+    const outline = outlineOf(reply);
+    const location = destinationOf(reply, outline);
+    if (location === null) {
       if (isOk(reply) && outline.isLoginForm && loginMatters && (temporary || sendsCredentials)) {
         throw loginError(start, url);
       }
       return { end: 'reply', url, reply, outline };
     }
-    temporary ||= reply.status !== 301 && reply.status !== 308;
+    temporary ||= ![200, 301, 308].includes(reply.status);
     location.hash = location.username = location.password = '';
     next = location;
   }

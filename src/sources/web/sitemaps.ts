@@ -10,6 +10,9 @@ import { type Site, visit } from './site';
 const MAX_SITEMAPS = 50_000;
 const MAX_NESTING = 5;
 const PAGE_SIZE = 2000;
+/** An Atom or RSS feed may serve as a sitemap. */
+const ROOTS = ['urlset', 'sitemapindex', 'feed', 'rss', 'RDF'];
+const PAGE_PATHS = ['urlset/url/loc', 'rss/channel/item/link', 'RDF/item/link'];
 
 interface Sitemap {
   pages: string[];
@@ -31,20 +34,27 @@ function parseXml(url: URL, xml: string): Sitemap {
   let complete = false;
   new Parser(
     {
-      onopentag(name) {
+      onopentag(name, { href, rel = 'alternate' }) {
         open.push(name.slice(name.indexOf(':') + 1));
+        if (
+          open.length === 3 &&
+          open.join('/') === 'feed/entry/link' &&
+          href &&
+          rel === 'alternate'
+        )
+          sitemap.pages.push(href);
         text = '';
       },
       ontext(part) {
         text += part;
       },
       onclosetag(_name, implied) {
-        const path = open.length <= 3 ? open.join('/') : '';
-        if (path === 'urlset/url/loc') sitemap.pages.push(text.trim());
+        const path = open.length <= 4 ? open.join('/') : '';
+        if (PAGE_PATHS.includes(path)) sitemap.pages.push(text.trim());
         if (path === 'sitemapindex/sitemap/loc') sitemap.sitemaps.push(text.trim());
         // The parser closes what a cut-off file left open, and an empty root closes itself.
-        if (path === 'urlset' || path === 'sitemapindex') {
-          complete = !implied || (xml.trimEnd().endsWith('/>') && !/loc>/.test(xml));
+        if (ROOTS.includes(path)) {
+          complete = !implied || (xml.trimEnd().endsWith('/>') && !/loc>|<link/.test(xml));
         }
         open.pop();
       },

@@ -59,6 +59,7 @@ export interface SurveyRules {
 
 /** What a sink is compared with. */
 export interface Reference {
+  name: 'source' | 'ledger';
   /** Returns once nothing that has happened so far is still on its way to the sink. */
   awaitCurrent(job: Job): Promise<void>;
   /** A difference that stands through this many looks, with `awaitCurrent` between them, is drift. */
@@ -103,6 +104,8 @@ export interface Bookkeeping {
   writes: WriteRecords;
   survey: SurveyRules;
   reference: Reference;
+  /** What `verify --deep` compares with, if that is something else. */
+  deepReference?: Reference;
   filler: Filler;
   control: ControlRules;
 }

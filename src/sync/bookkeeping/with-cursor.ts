@@ -76,6 +76,7 @@ export const withCursor: Bookkeeping = {
   control,
   reference: {
     ...againstSource,
+    name: 'source',
     awaitCurrent: awaitStream,
     looks: 3,
     afterReconcile: () => Promise.resolve(),

@@ -2,13 +2,13 @@
 
 import { markAllDirty, markDirty } from '../../state/ledger';
 import { forgetIds } from '../../state/targets';
-import { againstLedger } from '../compare/against-ledger';
+import { againstBoth, againstLedger } from '../compare/against-ledger';
 import { fenced, keyOf } from '../job/job';
 import { fromLedger } from '../rebuild/from-ledger';
 import { adoptDocuments } from '../scan/adopt';
 import { updateLedger } from '../scan/ledger-entries';
 import { requireSourceOfRun } from '../scan/same-source';
-import type { Bookkeeping, ControlRules, SurveyRules, WriteRecords } from './contract';
+import type { Bookkeeping, ControlRules, Reference, SurveyRules, WriteRecords } from './contract';
 
 const writes: WriteRecords = {
   wantsEntries: true,
@@ -52,16 +52,20 @@ const control: ControlRules = {
   surveysEachRun: true,
 };
 
+const reference: Reference = {
+  name: 'ledger',
+  ...againstLedger,
+  awaitCurrent: () => Promise.resolve(),
+  looks: 1,
+  // A scan deletes only what its ledger knows, and an item may go before the first one lists it.
+  afterReconcile: adoptDocuments,
+};
+
 export const withLedger: Bookkeeping = {
   writes,
   survey,
   control,
-  reference: {
-    ...againstLedger,
-    awaitCurrent: () => Promise.resolve(),
-    looks: 1,
-    // A scan deletes only what its ledger knows, and an item may go before the first one lists it.
-    afterReconcile: adoptDocuments,
-  },
+  reference,
+  deepReference: { ...reference, ...againstBoth, name: 'source' },
   filler: fromLedger,
 };

@@ -1,5 +1,7 @@
 // Compares a sink with what the ledger says was written to it.
 
+import { listSource } from './source-listing';
+import { againstSource } from './against-source';
 import { ledgerDigests, lookUp } from '../../state/ledger';
 import { sealSet, stageLedger } from '../../state/staging';
 import type { Reference } from '../bookkeeping/contract';
@@ -25,6 +27,24 @@ export const againstLedger: Pick<Reference, 'digests' | 'list' | 'expected'> = {
     return items.map(({ id }) => {
       const row = rows.get(id);
       return row?.dirty ? 'unknown' : (row ?? null);
+    });
+  },
+};
+
+/** Asks the source. Where the ledger agrees with it, the ledger knows the body down to its vectors. */
+export const againstBoth: Pick<Reference, 'list' | 'expected'> = {
+  async list(job, target) {
+    const set = await listSource(job, target, { detail: 'none' });
+    // A crawl lists only its starting points.
+    if (job.source.crawl)
+      await fenced(job, (tx) => stageLedger(tx, set.id, keyOf(job, target), null));
+  },
+  async expected(job, target, items) {
+    const recorded = await againstLedger.expected(job, target, items);
+    return (await againstSource.expected(job, target, items)).map((now, at) => {
+      const then = recorded[at];
+      if (now === 'unknown') return then ?? now;
+      return now && then && then !== 'unknown' && now.hash === then.hash ? then : now;
     });
   },
 };

@@ -20,6 +20,7 @@ export interface Confirmed {
   documents: number;
   /** False if it did not compare all that the source has, and so leaves a changed source suspect. */
   whole: boolean;
+  earlier?: Inference['earlier'];
 }
 
 /** Judges once in a run, so that a retry halfway through the deletions cannot change the verdict. */
@@ -32,7 +33,7 @@ function applyRail(
   return once(job, 'rail', async (tx) => {
     const states = await listTargets(tx, connectorId);
     const inferences: Inference[] = [];
-    for (const { target, set, documents, whole } of diffs) {
+    for (const { target, set, documents, whole, earlier } of diffs) {
       const state = states.find(({ name }) => name === target.name);
       const { open, rejected } = await countHeld(tx, connectorId, target.name);
       // A real reconcile forgets rejections first, so its dry run must count those ids too.
@@ -40,7 +41,7 @@ function applyRail(
       const deletions = rejudged + (await countUnheldGone(tx, keyOf(job, target), set.id));
       const suspect = state?.suspect ?? false;
       const unheld = Math.max(documents - open - rejected + rejudged, deletions);
-      inferences.push({ target: target.name, deletions, documents: unheld, suspect });
+      inferences.push({ target: target.name, deletions, documents: unheld, suspect, earlier });
       if (dryRun || !whole) continue;
       await forgetBaseline(tx, job, target);
       if (state && suspect) await updateTarget(tx, connectorId, state, { suspect: false });

@@ -1,3 +1,6 @@
+import { findRun } from '../../state/runs';
+import { addDetails } from '../../state/runs';
+import { noteSkipped } from '../refresh/omissions';
 import { bucketOf } from '../../model/digest';
 import { KeelsyncError, type Problem } from '../../model/errors';
 import type { ListedItem } from '../../model/source';
@@ -53,6 +56,13 @@ export async function listSource(
   const saved = checkpoint<Progress>(job, job.runId, `list:${target.name}`);
   const earlier = await saved.load();
   let progress: Progress = earlier?.cursor === undefined ? {} : earlier;
+  // A listing that starts again counts again.
+  if (
+    earlier &&
+    earlier.cursor === undefined &&
+    (await findRun(job.store, job.runId))?.details.skipped
+  )
+    await addDetails(job.store, job.runId, { skipped: { count: 0, byExtension: {} } });
 
   const { detail, ranges } = options;
   const versions = detail === 'hash' || detail === 'version';
@@ -64,7 +74,7 @@ export async function listSource(
   // One page is staged while the next is listed, and is on record even if that one fails.
   let staging: Promise<void> = Promise.resolve();
   try {
-    for await (const { items, cursor, gaps = [] } of pages) {
+    for await (const { items, cursor, gaps = [], skipped = [] } of pages) {
       const staged = items.map((item) => stagedOf(target, item, detail));
       const [cause] = progress.gap ? [progress.gap.cause] : gaps;
       const count = (progress.gap?.count ?? 0) + gaps.length;
@@ -75,6 +85,7 @@ export async function listSource(
       await staging;
       staging = fenced(job, async (tx) => {
         const added = await stage(tx, set.id, staged);
+        if (detail === 'version') await noteSkipped(tx, job, skipped);
         await saved.save(tx, reached);
         if (added > 0) await advanceStep(tx, job.runId, added);
       }).catch((error: unknown) => job.abort(error));

@@ -105,7 +105,10 @@ export async function findDrift(job: RunJob, target: Target, deep: boolean): Pro
 }
 
 /** Compares the sink with the source, or a scan's with its ledger, and changes neither. */
-export async function verify(job: RunJob, options: VerifyOptions): Promise<void> {
+export async function verify(given: RunJob, options: VerifyOptions): Promise<void> {
+  const { books } = given;
+  const reference = (options.deep && books.deepReference) || books.reference;
+  const job = { ...given, books: { ...books, reference } };
   await beginStep(job.store, job.runId, 'verifying', null);
   // Whatever a stream has yet to write would widen the search.
   await job.books.reference.awaitCurrent(job);
@@ -127,7 +130,7 @@ export async function verify(job: RunJob, options: VerifyOptions): Promise<void>
     ),
   );
   await fenced(job, async (tx) => {
-    await addDetails(tx, job.runId, { ...details, drift, foreign });
+    await addDetails(tx, job.runId, { ...details, drift, foreign, comparedWith: reference.name });
     await saveSamples(tx, job.runId, samples);
     if (!options.byAgent) await saveDrift(tx, job.connector.id, drift);
   });

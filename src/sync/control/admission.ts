@@ -1,5 +1,6 @@
 // Decides whether a workflow may run on a connector.
 
+import { isWatched } from '../../config/traits';
 import { isDatabase, ownershipOf } from '../../config/traits';
 import type { Problem } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';
@@ -50,6 +51,9 @@ function inapplicable(
   }
   if (ownership && workflow === 'rebuild') {
     return refusal('a Redis keyspace has no alias to swap', refill);
+  }
+  if (workflow === 'syncChanged' && !isWatched(config)) {
+    return refusal('its source is not watched', `Use keelsync sync ${name}.`);
   }
   if (workflow === 'discoverSchema' && !isDatabase(config)) {
     return refusal('its source is not a database', 'Only a database has a schema to discover.');

@@ -35,6 +35,8 @@ function describe(connector: Connector, request: RunRequest): [RunKind, RunDetai
       return ['sync', request.mode === 'full' ? 'full' : undefined];
     case 'retryErrors':
       return ['sync', 'retry-errors'];
+    case 'syncChanged':
+      return ['sync', 'watch'];
     case 'refresh':
       return ['sync', 'refresh'];
     case 'approveHold':
@@ -85,7 +87,10 @@ export function tryBeginRun(
     );
     const busy = rival !== undefined || (await agentComesFirst(tx, connector, request));
     // A scheduled verify waits its turn, or a frequent scan would crowd it out for ever.
-    const skipped = refusal !== null || (busy && request.trigger === 'schedule' && kind === 'sync');
+    // So does a scheduled sync behind a watch's run, since it must find what the watch has missed.
+    const yields =
+      request.trigger === 'schedule' && kind === 'sync' && rival?.details.action !== 'watch';
+    const skipped = refusal !== null || (busy && yields);
     if (busy && !skipped) return 'wait';
 
     const { runId: id, workflowId, workflowRunId } = request;
@@ -112,7 +117,10 @@ export function tryBeginRun(
 /** Runs that judge deletions end `held` for as long as any hold waits for a decision. */
 function reportsHolds({ kind, details }: RunRow): boolean {
   if (kind === 'verify') return details.driftLeft !== undefined;
-  return (kind === 'sync' || kind === 'reconcile') && (details.action ?? 'full') === 'full';
+  return (
+    (kind === 'sync' || kind === 'reconcile') &&
+    ['full', 'watch'].includes(details.action ?? 'full')
+  );
 }
 
 /** Idempotent: a run that has ended keeps its outcome. Null if its connector is gone. */

@@ -23,6 +23,10 @@ export interface ItemOutcome {
   reason?: string;
   links?: Key[];
   mirrorRefusal?: string;
+  /** Its extension, if no parser takes it. */
+  skipped?: string;
+  /** What its document lacks. */
+  caveat?: string;
 }
 
 /** What a refresh did to the sink. Nothing of it is on record until it is committed. */
@@ -96,8 +100,10 @@ export async function attempt(
       reason: fate.action === 'gone' || fate.action === 'fail' ? fate.reason : undefined,
       entry: fate.action === 'put' || fate.action === 'keep' ? fate.entry : undefined,
     };
+    if (fate.action === 'gone') outcome.skipped = fate.skipped;
     if (fate.action === 'put') {
       outcome.status = 'written';
+      outcome.caveat = fate.caveat;
       builder.put(
         item.id,
         item.key as Key,

@@ -6,7 +6,8 @@ import type { Location } from '../../model/sink';
 import type { ReadRequest, ReadResult } from '../../model/source';
 import type { Key, Target } from '../../model/target';
 import type { LedgerRow } from '../../state/ledger';
-import type { Job } from '../job/job';
+import { findUnlinked } from '../../state/unlinked';
+import { type Job, keyOf } from '../job/job';
 import { slices } from '../job/overlap';
 
 const UNSIZED_DOCUMENTS = 16;
@@ -59,12 +60,24 @@ function withoutKey(target: Target, item: Item): ReadResult {
  */
 export async function readItems(job: Job, target: Target, items: Item[]): Promise<ReadResult[]> {
   const requests: ReadRequest[] = [];
+  const answers = new Map<Key, ReadResult>();
+  // An item that comes with its ledger row was reached by a crawl just now.
+  const unlinked =
+    job.source.crawl &&
+    (await findUnlinked(
+      job.store,
+      keyOf(job, target),
+      items.flatMap(({ id, known }) => (known === undefined ? id : [])),
+    ));
   for (const item of items) {
     if (item.key === null) continue;
+    if (unlinked?.has(item.id)) {
+      answers.set(item.key, { key: item.key, status: 'gone' });
+      continue;
+    }
     const knownVersion = trusted(item)?.version ?? undefined;
     requests.push({ key: item.key, knownVersion, hint: item.hint ?? undefined });
   }
-  const answers = new Map<Key, ReadResult>();
   let full = false;
   for (const batch of slices(requests, job.source.batchSize)) {
     const read: ReadResult[] = full

@@ -9,15 +9,21 @@ import { type Item, trusted } from './reading';
 
 /** What is to happen to a document. `entry` is for the ledger, so a stream has none. */
 export type Rendered =
-  | { action: 'put'; json: string; marks: Marks; entry: LedgerEntry | null }
+  | { action: 'put'; json: string; marks: Marks; entry: LedgerEntry | null; caveat?: string }
   /** `entry` is null when the ledger row stands as it is. */
   | { action: 'keep'; entry: LedgerEntry | null }
   /** With `reason`, it has closed to us. `barred` is evidence, for which no rail is needed. */
-  | { action: 'gone'; reason?: string; barred?: boolean }
+  | { action: 'gone'; reason?: string; barred?: boolean; skipped?: string }
   | { action: 'fail'; reason: string };
 
 type Found = Extract<ReadResult, { status: 'found' }>;
-type Draft = { action: 'draft'; draft: unknown; marks: Marks; entry: LedgerEntry | null };
+type Draft = {
+  action: 'draft';
+  draft: unknown;
+  marks: Marks;
+  entry: LedgerEntry | null;
+  caveat?: string;
+};
 
 /** A page that stands is checked half as often, and one that changed twice as often. */
 function nextInterval(
@@ -81,7 +87,7 @@ function renderRecord(
 function rawHashOf(content: Content): string {
   if (content.type === 'record') return withRouting(hashOf(content.json), content);
   const { bytes, ...description } = content;
-  return hashOf(hashOf(bytes) + JSON.stringify(description));
+  return hashOf(hashOf(bytes) + JSON.stringify({ ...description, modified: undefined }));
 }
 
 async function project(
@@ -98,7 +104,8 @@ async function project(
   if (content.type === 'document') counts.parsed++;
   const projection = await steps.project(content, key);
   if (projection.status === 'failed') {
-    const { reason, closed } = projection;
+    const { reason, closed, skipped } = projection;
+    if (skipped !== undefined) return { action: 'gone', barred: item.known !== null, skipped };
     return closed ? { action: 'gone', reason, barred: true } : { action: 'fail', reason };
   }
   const [{ draft }, contentHash] = [projection, withRouting(projection.contentHash, content)];
@@ -108,7 +115,13 @@ async function project(
   const own = content.type === 'record' ? content.marks : undefined;
   if (own && !job.books.writes.wantsEntries)
     return { action: 'draft', draft, marks: own, entry: null };
-  return { action: 'draft', draft, marks: own ?? marksOf(key, contentHash), entry };
+  return {
+    action: 'draft',
+    draft,
+    marks: own ?? marksOf(key, contentHash),
+    entry,
+    caveat: projection.caveat,
+  };
 }
 
 function renderOne(
@@ -120,7 +133,12 @@ function renderOne(
 ): Rendered | Promise<Rendered | Draft> {
   switch (result.status) {
     case 'gone':
-      return { action: 'gone', reason: result.reason, barred: result.barred };
+      return {
+        action: 'gone',
+        reason: result.reason,
+        barred: result.barred,
+        skipped: result.skipped,
+      };
     case 'failed':
       return { action: 'fail', reason: result.reason };
     case 'postponed':
@@ -164,8 +182,8 @@ export async function render(
     if (document.status === 'failed') return { action: 'fail', reason: document.reason };
     counts.embedded += document.embedded;
     counts.reused += document.reused;
-    const { marks } = fate;
+    const { marks, caveat } = fate;
     const entry = fate.entry && { ...fate.entry, ...marks, bodyHash: hashOf(document.json) };
-    return { action: 'put', json: document.json, marks, entry };
+    return { action: 'put', json: document.json, marks, entry, caveat };
   });
 }

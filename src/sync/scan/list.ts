@@ -61,8 +61,9 @@ export async function listForScan(job: RunJob): Promise<Problem | null> {
       const result = (listed = { problem: problem && reported(job.connector.name, problem) });
       const set = await setOf(job, 'seen', target);
       await fenced(job, async (tx) => {
-        // A page that nothing links to any more is gone only once its server says so.
-        if (job.source.crawl) await stageLedger(tx, set.id, keyOf(job, target), null);
+        // Without all of its starting points, a crawl would not reach the pages that it knows.
+        if (job.source.crawl && !set.sealed)
+          await stageLedger(tx, set.id, keyOf(job, target), null);
         await done.save(tx, result);
       });
     }

@@ -1,5 +1,7 @@
 // Walks a staged listing beside the ledger, and refreshes the items that may have changed.
 
+import { markUnlinked } from '../../state/unlinked';
+import { noteOmissions } from '../refresh/omissions';
 import { messageOf } from '../../model/errors';
 import { noCounts } from '../../model/run';
 import type { Key, Target } from '../../model/target';
@@ -52,6 +54,7 @@ interface Place {
   after: string;
   /** The items so far that were not passed over as unchanged. */
   handled: number;
+  notDue?: number;
 }
 
 interface Batch {
@@ -59,6 +62,7 @@ interface Batch {
   /** Of pages that were passed over, whose children must still be reached. */
   links: Key[];
   handled: number;
+  notDue: number;
   listed: number;
   until: string;
 }
@@ -92,14 +96,22 @@ function* cut(
   rows: Listed[],
   options: ScanOptions,
 ): Generator<Batch> {
-  const empty = (): Batch => ({ items: [], links: [], handled: 0, listed: 0, until: span.until });
+  const empty = (): Batch => ({
+    items: [],
+    links: [],
+    handled: 0,
+    notDue: 0,
+    listed: 0,
+    until: span.until,
+  });
   const maxBytes = job.connector.config.pipeline?.vectorize ? VECTORIZED_BATCH_BYTES : BATCH_BYTES;
   let [batch, bytes, listed] = [empty(), 0, 0];
   for (const row of rows) {
     const item = itemOf(target, row);
     if (options.full && item.known) item.known = { ...item.known, dirty: true };
     const known = trusted(item);
-    if (options.dueOnly && known && !known.due) {
+    if (options.dueOnly && job.source.crawl?.maxIntervalMs && known && !known.due) {
+      batch.notDue++;
       for (const link of known.links ?? []) batch.links.push(link);
       continue;
     }
@@ -136,7 +148,12 @@ async function walk(
   options: ScanOptions,
 ): Promise<number> {
   const saved = checkpoint<Place>(job, job.runId, `scan:${target.name}`);
-  let { wave, after, handled } = (await saved.load()) ?? { wave: 0, after: '', handled: 0 };
+  let {
+    wave,
+    after,
+    handled,
+    notDue = 0,
+  } = (await saved.load()) ?? { wave: 0, after: '', handled: 0 };
   const refresher = refresherFor(job, target);
   do {
     await inOrder(
@@ -153,9 +170,11 @@ async function walk(
             set.id,
             gone.map(({ item }) => item.id),
           );
-          const reached = outcomes.flatMap(
-            ({ links, item, status }) =>
-              links ?? (status === 'gone' ? [] : (item.known?.links ?? [])),
+          const reached = outcomes.flatMap(({ links, item, status }) =>
+            // A page that fails keeps its earlier version, and with it the links of that one.
+            status === 'gone' || (links && status !== 'failed')
+              ? (links ?? [])
+              : [...(links ?? []), ...(item.known?.links ?? [])],
           );
           const links = [...new Set([...batch.links, ...reached])];
           await stage(
@@ -164,8 +183,11 @@ async function walk(
             links.map((key) => stagedRef(target, key)),
             wave + 1,
           );
-          handled += batch.handled;
-          await saved.save(tx, { wave, after: batch.until, handled });
+          handled += batch.handled + batch.notDue;
+          notDue += batch.notDue;
+          if (batch.notDue > 0) await addDetails(tx, job.runId, { notDue });
+          await noteOmissions(tx, job, refreshed);
+          await saved.save(tx, { wave, after: batch.until, handled, notDue });
           await advanceStep(tx, job.runId, batch.listed);
         }),
     );
@@ -180,8 +202,9 @@ async function scanTarget(
   options: ScanOptions,
 ): Promise<void> {
   const handled = await walk(job, target, await setOf(job, 'seen', target), options);
-  const { staged, sealed } = await setOf(job, 'seen', target);
+  const { id, staged, sealed } = await setOf(job, 'seen', target);
   await once(job, `scanned:${target.name}`, async (tx) => {
+    if (sealed && job.source.crawl) await markUnlinked(tx, keyOf(job, target), id, job.runId);
     if (sealed && state.needsBootstrap) {
       await updateTarget(tx, job.connector.id, state, { needsBootstrap: false });
     }

@@ -139,7 +139,7 @@ test('a virtual column added under REPLICA IDENTITY FULL is named, and the appli
   await expectToFlow('others');
 });
 
-test('the remedy for a table with a virtual column does not stop its UPDATEs', async () => {
+test('an embedded table with a virtual column streams as it is, and its UPDATEs go on', async () => {
   await shop.createTable('items', 2);
   await db.query(`CREATE TABLE parts (id int PRIMARY KEY, item int NOT NULL REFERENCES items,
     twice int GENERATED ALWAYS AS (id * 2) VIRTUAL); INSERT INTO parts VALUES (1, 1)`);
@@ -147,8 +147,6 @@ test('the remedy for a table with a virtual column does not stop its UPDATEs', a
   keelsync.configure({ shop: shop.connector(tables) });
   const printed = JSON.stringify(await keelsync.cli('check'));
   expect(printed).not.toContain('IDENTITY FULL');
-  const [remedy] = /CREATE UNIQUE INDEX CONCURRENTLY keelsync.*?USING INDEX \w+/.exec(printed)!;
-  for (const statement of remedy.replace(/\\+"/g, '"').split(';')) await db.query(statement);
 
   await shop.start(tables);
   await db.query('UPDATE parts SET item = 2');

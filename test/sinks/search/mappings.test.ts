@@ -203,8 +203,8 @@ describe('OpenSearch without its k-NN plugin', () => {
     await sink.prepare([target]);
     const one = put(target, 1, '{"chunks":[{"vector":[0.3,0.2,0.1]}]}');
     await write(sink, target, [one], at(1));
-    expect(await sink.fetch(target, [write.id], { bodies: true })).toMatchObject([
-      { json: write.json },
+    expect(await sink.fetch(target, [one.id], { bodies: true })).toMatchObject([
+      { json: one.json },
     ]);
   });
 });

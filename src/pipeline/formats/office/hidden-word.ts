@@ -1,16 +1,8 @@
 import { type Document, type Element, isTag } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
-import { all, isOff, localName } from './office-xml';
+import { all, attribute, child, isOff, localName } from '../xml-tree';
 
 const MAX_STYLE_DEPTH = 20;
-
-function child(parent: Element | undefined, name: string): Element | undefined {
-  return parent?.children.filter(isTag).find((one) => localName(one.name) === name);
-}
-
-function attribute(element: Element | undefined, name: string): string | undefined {
-  return Object.entries(element?.attribs ?? {}).find(([key]) => localName(key) === name)?.[1];
-}
 
 /** Undefined if a run or a style leaves it to what it is based on. */
 function vanishes(owner: Element | undefined): boolean | undefined {

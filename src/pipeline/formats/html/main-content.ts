@@ -1,3 +1,4 @@
+import { opensPanel } from './hidden';
 import type { Element, ParentNode } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 
@@ -24,9 +25,16 @@ function isMain({ name, attribs }: Element): boolean {
   return (name === 'main' || attribs.role === 'main') && attribs.hidden === undefined;
 }
 
+/** The question of an accordion, or the name of a tab. */
+function isContentButton(button: Element): boolean {
+  const above = button.parent && 'name' in button.parent ? button.parent.name : '';
+  return opensPanel(button) || /^(h[1-6]|dt|summary)$/.test(above);
+}
+
 function isFurniture(element: Element): boolean {
   const { name, attribs } = element;
   if (name === 'html' || name === 'body' || /^h[1-6]$/.test(name)) return false;
+  if (name === 'button' && isContentButton(element)) return false;
   if (FURNITURE_TAGS.has(name) || FURNITURE_ROLES.test(attribs.role ?? '')) return true;
   // A class can name the layout, as in "sidebar" on a wrapper around the whole page.
   const named = (names: RegExp, value = ''): boolean =>

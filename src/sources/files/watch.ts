@@ -1,0 +1,97 @@
+// Reports the files that change in a folder. It takes one of the system's watches for each subfolder.
+import { type FSWatcher, watch } from 'node:fs';
+import { lstat, opendir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { KeelsyncError, messageOf } from '../../model/errors';
+import type { Watching } from '../../model/source';
+import { codeOf, findFolder, isAbsent } from './folder';
+import type { Scope } from './scope';
+
+const CONFIRM_MS = 5000;
+
+function failure(path: string, error: unknown): KeelsyncError {
+  const full = ['ENOSPC', 'EMFILE'].includes(codeOf(error));
+  return new KeelsyncError('operator', {
+    code: 'WATCH_FAILED',
+    message: `the folder ${path} cannot be watched: ${messageOf(error)}`,
+    remedy: `${full ? 'Raise fs.inotify.max_user_watches above the number of subfolders' : 'Check its mount'}. Until then, only scheduled syncs find changes.`,
+  });
+}
+
+/** Returns when `signal` aborts or the folder is replaced. */
+export async function watchFolder(
+  path: string,
+  scope: Scope,
+  watching: Watching,
+  signal: AbortSignal,
+): Promise<void> {
+  const { root, identity } = await findFolder(path);
+  const watchers = new Map<string, FSWatcher>();
+  const ending = new AbortController();
+  const ended = AbortSignal.any([signal, ending.signal]);
+  const fail = (error: unknown): void => ending.abort(failure(path, error));
+
+  /** Watches first and looks second, so that no file falls between the two. */
+  async function enter(prefix: string, since: number): Promise<void> {
+    if (ended.aborted || watchers.has(prefix)) return;
+    try {
+      const watcher = watch(
+        join(root, prefix),
+        (_event, name) => void (name && notice(prefix, name).catch(fail)),
+      );
+      watchers.set(prefix, watcher.on('error', fail));
+      for await (const entry of await opendir(join(root, prefix), { bufferSize: 512 })) {
+        const key = prefix + entry.name;
+        if (ended.aborted) return;
+        if (entry.isDirectory()) {
+          if (scope.enters(key, entry.name)) await enter(`${key}/`, since);
+        } else if (since < Infinity && scope.takes(key, entry.name)) {
+          const changed =
+            since === 0 ||
+            ((await lstat(join(root, key)).catch(() => null))?.ctimeMs ?? 0) >= since;
+          if (changed) watching.changed(key);
+        }
+      }
+    } catch (error) {
+      // A sync reports a subfolder that it cannot list.
+      if (!isAbsent(error) && codeOf(error) !== 'EACCES') throw error;
+    }
+  }
+
+  function leave(prefix: string): void {
+    for (const [own, watcher] of watchers) {
+      if (!own.startsWith(prefix)) continue;
+      watcher.close();
+      watchers.delete(own);
+    }
+  }
+
+  async function notice(prefix: string, name: string): Promise<void> {
+    const key = prefix + name;
+    const stats = await lstat(join(root, key)).catch(() => null);
+    if (watchers.has(`${key}/`)) {
+      // It is gone, was replaced, or has new permissions. Only a listing tells what that means for its files.
+      leave(`${key}/`);
+      watching.lost();
+      if (stats?.isDirectory()) await enter(`${key}/`, Infinity);
+    } else if (stats?.isDirectory()) {
+      if (scope.enters(key, name)) await enter(`${key}/`, 0);
+    } else if (scope.takes(key, name)) (stats ? watching.changed : watching.removed)(key);
+  }
+
+  const confirming = setInterval(() => {
+    void findFolder(path).then((now) => {
+      if (now.root === root && now.identity === identity) return;
+      watching.lost();
+      ending.abort(null);
+    }, fail);
+  }, CONFIRM_MS);
+  try {
+    await enter('', watching.since?.getTime() ?? Infinity).catch(fail);
+    if (!ended.aborted) await new Promise((resolve) => ended.addEventListener('abort', resolve));
+    if (ending.signal.reason) throw ending.signal.reason;
+  } finally {
+    clearInterval(confirming);
+    leave('');
+  }
+}
