@@ -43,7 +43,7 @@ async function main(): Promise<void> {
   process.env.TMPDIR = folder.path;
   const stopServers = await startMissingServers(['postgres', 'temporal', kind], folder.path);
   const { createDestination } = await import('../test/support/destinations');
-  const [keelsync, destination] = [await install(), await createDestination(kind)];
+  const [keelsync, destination] = [await install(), createDestination(kind)];
   const { openSession } =
     require('../dist/operations/session') as typeof import('../src/operations/session');
   const { searchConnector } =
@@ -51,13 +51,16 @@ async function main(): Promise<void> {
   const session = openSession({ stateUrl: keelsync.state.url, log: console });
   try {
     await keelsync.startWorker();
-    await keelsync.apply({
-      texts: {
-        source: { kind: 'files', path, include },
-        sink: destination.sink,
-        pipeline: { chunk: { size: CHUNK_SIZE }, vectorize: { model: MODEL, dimensions: 384 } },
+    await keelsync.apply(
+      {
+        texts: {
+          source: { kind: 'files', path, include },
+          sink: destination.sink,
+          pipeline: { chunk: { size: CHUNK_SIZE }, vectorize: { model: MODEL, dimensions: 384 } },
+        },
       },
-    });
+      '--skip-check',
+    );
     const baselines = await baselinesFor(
       include.map((name) => readFileSync(join(path, name), 'utf8')),
     );
@@ -78,7 +81,7 @@ async function main(): Promise<void> {
       console.log(`| ${name} | ${((100 * total) / questions.length).toFixed(1)} |`);
   } finally {
     await Promise.allSettled([session.close(), keelsync.close()]);
-    await destination.close();
+    await destination.destroy();
     await stopServers();
     await folder.sweep();
   }

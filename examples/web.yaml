@@ -7,6 +7,5 @@ connectors:
       include: ['/manual/**']
       exclude: ['/manual/archive/**']
       rateLimit: 5
-      recheck: { min: 1h, max: 7d }
     sink: { kind: opensearch, url: 'http://localhost:9200', index: manual }
     schedule: 1h

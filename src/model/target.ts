@@ -23,7 +23,6 @@ export type Field =
         | 'keyword' // matched whole
         | 'text' // analysed, with a keyword twin for sorting and filters
         | 'prose' // analysed only
-        | 'passage' // analysed as it is, and with its words cut to their stems
         | 'boolean'
         | 'integer'
         | 'long'

@@ -16,8 +16,8 @@ import type { Session } from './session';
 const TIMEOUT_MS = 60_000;
 const MAX_HITS = 100;
 const LONGEST_TEXT = 1000;
-/** Each word is a clause for each field, and a cluster takes only so many. */
-const MAX_WORDS = 100;
+/** Each form of each word is a clause, and a cluster takes only so many. */
+const MAX_WORDS = 64;
 
 export const answerShape = z.object({
   hits: z.array(
@@ -59,13 +59,15 @@ const hasVectors = ({ vectorize, fields: { chunks } }: Target): boolean =>
 /** A local model takes seconds to load, so the session keeps it. */
 async function embed(
   session: Session,
-  { id, config, revision }: Connector,
+  { id, config }: Connector,
   context: AdapterContext,
   text: string,
 ): Promise<number[] | undefined> {
   const signal = new AbortController().signal;
-  const embedder = await session.keep(`embedder ${id}`, revision, () =>
-    openQuestionEmbedder(config, { ...context, signal }),
+  const embedder = await session.keep(
+    `embedder ${id}`,
+    JSON.stringify([config.pipeline, context.baseDir]),
+    () => openQuestionEmbedder(config, { ...context, signal }),
   );
   return embedder.embed(text);
 }

@@ -17,8 +17,8 @@ export interface Session {
   installation(): Promise<Installation>;
   settings(): Promise<TemporalSettings>;
   client(): Promise<Client>;
-  /** Keeps what is slow to open until the session ends, or until another revision is asked for. */
-  keep<T extends Closable>(name: string, revision: number, open: () => Promise<T>): Promise<T>;
+  /** Keeps what is slow to open until the session ends, or until it is asked for with other settings. */
+  keep<T extends Closable>(name: string, settings: string, open: () => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -74,13 +74,13 @@ export function openSession({ stateUrl, log, quick }: SessionOptions): Session {
     (await temporal()).temporalSettings(await installation.get(), 'applied'),
   );
   const client = once(async () => (await temporal()).connectClient(await settings.get()));
-  const kept = new Map<string, { revision: number } & ReturnType<typeof once<Closable>>>();
+  const kept = new Map<string, { settings: string } & ReturnType<typeof once<Closable>>>();
   const discard = async (name: string): Promise<void> => (await kept.get(name)?.made())?.close();
   return {
-    keep<T extends Closable>(name: string, revision: number, open: () => Promise<T>) {
-      if (kept.get(name)?.revision !== revision) {
+    keep<T extends Closable>(name: string, settings: string, open: () => Promise<T>) {
+      if (kept.get(name)?.settings !== settings) {
         discard(name).catch(() => {});
-        kept.set(name, { revision, ...once(open) });
+        kept.set(name, { settings, ...once(open) });
       }
       return kept.get(name)?.get() as Promise<T>;
     },

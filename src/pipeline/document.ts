@@ -36,7 +36,7 @@ export function fieldsOf(dimensions: number | undefined): Fields {
     chunks: {
       type: 'nested',
       fields: {
-        text: { type: 'passage' },
+        text: { type: 'prose' },
         heading: { type: 'text' },
         headings: { type: 'text' },
         position: { type: 'integer' },

@@ -129,7 +129,15 @@ export async function keepWatches(
             !retire &&
             (config.workerGroup ?? group) === group,
         )
-        .map((connector) => [`${connector.id} ${connector.revision}`, connector]),
+        .map((connector) => [
+          JSON.stringify([
+            connector.id,
+            connector.name,
+            connector.baseDir,
+            connector.config.source,
+          ]),
+          connector,
+        ]),
     );
     for (const [key, stop] of watches) if (!wanted.has(key) && watches.delete(key)) stop.abort();
     for (const [key, connector] of wanted) {

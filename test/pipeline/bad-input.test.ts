@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { openArchive } from '../../src/pipeline/formats/archive';
+import { openCompound } from '../../src/pipeline/formats/office/compound';
 import { eventually } from '../support/eventually';
 import { docx, docxParts, pdf, pptx, word, xlsx, zip } from './documents';
 import { failure, file, open } from './harness';
@@ -73,12 +73,12 @@ describe('a damaged file fails with its cause, and its neighbours do not', () =>
 
   test('an encrypted file is refused wherever in memory its bytes start', async () => {
     const bytes = Buffer.concat([Buffer.alloc(1), office]).subarray(1);
-    await expect(openArchive({ bytes, maxUnpacked: 1e6 })).rejects.toThrow(/encrypted; save/);
+    expect(() => openCompound(bytes)).toThrow(/encrypted; save/);
   });
 
   test('a binary file is not taken for text', async () => {
-    const picture = Buffer.from('89504e470d0a1a0a0000000d', 'hex');
-    expect(await run(file('a.png', picture))).toEqual(failure(/not supported.*binary/));
+    const program = Buffer.from('7f454c4602010100', 'hex');
+    expect(await run(file('a.bin', program))).toEqual(failure(/not supported.*binary/));
   });
 });
 

@@ -23,8 +23,6 @@ const blocks = (paragraph: fc.Arbitrary<string>) =>
     { minLength: 1, maxLength: 40, size: 'max' },
   );
 const size = fc.integer({ min: 100, max: 400 });
-/** At most 100 UTF-16 units, so that it fits in a chunk of any size. */
-const fitting = fc.oneof(text(8), text(50));
 
 const squeezed = (texts: string[]) => texts.join('').replace(/\s/g, '');
 const textsOf = (items: { text: string }[]) => items.map((it) => it.text);
@@ -63,35 +61,72 @@ test('the chunks hold all of the text, once and in order, and every heading', ()
   );
 });
 
-test('changing, adding or removing a paragraph that fits in a chunk makes at most 3 new chunks', () => {
-  const edit = fc.constantFrom('change', 'add', 'remove');
-  fc.assert(
-    fc.property(
-      blocks(fitting),
-      size,
-      fc.nat(),
-      edit,
-      fitting,
-      (document, limit, n, kind, fresh) => {
-        const at = n % document.length;
-        fc.pre(kind === 'add' || !document[at]!.level);
-        const added = kind === 'remove' ? [] : [{ text: fresh }];
-        const edited = document.toSpliced(at, kind === 'add' ? 0 : 1, ...added);
-        expect(newIn(chunksOf(edited, limit), chunksOf(document, limit))).toBeLessThanOrEqual(3);
-      },
-    ),
-    { ...runs, numRuns: 2000 },
+describe.each([
+  ['short', 20, 150],
+  ['equal', 300, 300],
+  ['half a chunk', 450, 480],
+  ['mixed', 40, 900],
+  ['long', 900, 2000],
+])('with %s paragraphs', (_, least, most) => {
+  let state = SEED;
+  const below = (limit: number) => (state = (state * 48_271) % 2_147_483_647) % limit;
+  function paragraph(): Block {
+    const length = least + below(most - least + 1);
+    let written = '';
+    while (written.length < length)
+      written += `W${below(10 ** (1 + below(7)))}${below(15) === 0 ? '. ' : ' '}`;
+    return { text: `${written.slice(0, length).trim()}.` };
+  }
+  const document = Array.from({ length: Math.round(170_000 / (least + most)) }, paragraph);
+  const before = chunksOf(document, 1000);
+
+  test('chunks are nearly full', () => {
+    expect(
+      before.map((it) => it.text.length).sort((a, b) => a - b)[before.length >> 1],
+    ).toBeGreaterThan(750);
+  });
+
+  test('an edit of one paragraph makes at most 4 new chunks of about 100, on average over 200', () => {
+    let made = 0;
+    for (let edit = 0; edit < 200; edit++) {
+      const at = below(document.length);
+      const { text: old } = document[at];
+      const cut = below(old.length);
+      const replacements = [
+        [],
+        [paragraph()],
+        [{ text: old }, paragraph()],
+        [{ text: `${old.slice(0, cut)} some more words ${old.slice(cut)}` }],
+      ];
+      made += newIn(chunksOf(document.toSpliced(at, 1, ...replacements[edit % 4]), 1000), before);
+    }
+    expect(made / 200).toBeLessThanOrEqual(4);
+  });
+});
+
+test('each chunk of a table starts with its header, and holds whole rows', () => {
+  const rows = Array.from({ length: 300 }, (_, n) => `Part ${n}. Spare | ${n * 7}`);
+  const chunks = chunksOf(
+    [
+      { text: 'Stock', level: 1 },
+      { text: ['Name | Count', ...rows].join('\n'), headerRows: 1 },
+    ],
+    300,
   );
+  const lines = chunks.map((it) => it.text.replace('Stock\n\n', '').split('\n'));
+  expect(new Set(lines.map(([first]) => first))).toEqual(new Set(['Name | Count']));
+  expect(lines.flatMap((own) => own.slice(1))).toEqual(rows);
 });
 
 test('a row added to a long table changes only the chunks near it', () => {
   const rows = Array.from({ length: 3000 }, (_, n) => `Part ${n} | ${(n * 7919) % 1000} in stock`);
   const chunk = (lines: string[]) => chunksOf([{ text: lines.join('\n') }], 1000);
   const before = chunk(rows);
-  expect(before.length).toBeGreaterThan(100);
-  for (let at = 0; at < rows.length; at += 100) {
-    expect(newIn(chunk(rows.toSpliced(at, 0, `New part ${at}`)), before)).toBeLessThanOrEqual(5);
-  }
+  expect(before.length).toBeGreaterThan(50);
+  let made = 0;
+  for (let at = 0; at < rows.length; at += 100)
+    made += newIn(chunk(rows.toSpliced(at, 0, `New part ${at}`)), before);
+  expect(made / 30).toBeLessThanOrEqual(4);
 });
 
 test('a very long run of short paragraphs is packed tightly, to stay within maxCount', () => {

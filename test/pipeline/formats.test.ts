@@ -14,8 +14,8 @@ describe('text and Markdown', () => {
       url: content.url,
       text: 'High water at six.',
       labels: [],
-      metadata: { format: 'text', path: 'notes/Tide tables.txt' },
-      chunks: [{ text: 'High water at six.', heading: null, position: 0 }],
+      metadata: { format: 'text', path: 'notes/Tide tables.txt', size: 19 },
+      chunks: [{ text: 'High water at six.', heading: null, headings: [], position: 0 }],
     });
   });
 
@@ -56,7 +56,7 @@ describe('text and Markdown', () => {
   test('text too large for the main thread gives the same chunks', async () => {
     const text = '# Log\n\nThe first entry.\n\nThe second entry.';
     const padded = await run(file('a.md', text + '\n'.repeat(300_000)));
-    expect(padded.json).toBe((await run(file('a.md', text))).json);
+    expect(padded.contentHash).toBe((await run(file('a.md', text))).contentHash);
   });
 });
 
@@ -108,11 +108,13 @@ describe('binary formats', () => {
     expect(headings(document)).toEqual(['Engines', 'Sails']);
   });
 
-  test('a PDF with no text layer and a stock title is found by its name', async () => {
-    expect(await run(file('Scan 7.pdf', await pdf([[]], { title: 'untitled' })))).toMatchObject({
+  test('a PDF with a stock title is named after its file, and one without text is refused', async () => {
+    expect(
+      await run(file('Scan 7.pdf', await pdf([['Text.']], { title: 'untitled' }))),
+    ).toMatchObject({
       title: 'Scan 7',
-      chunks: [],
     });
+    expect(await run(file('a.pdf', await pdf([[]])))).toMatchObject(failure(/no text/));
   });
 
   test('a docx gives its headings, paragraphs and tables', async () => {
@@ -184,7 +186,7 @@ describe('files as people save them', () => {
       for (const [path, text] of Object.entries(samples)) {
         const clean = await run(file(path, text));
         expect(clean.text).toMatch(/brûlée/i);
-        expect((await run(file(path, save(text)))).json).toBe(clean.json);
+        expect((await run(file(path, save(text)))).contentHash).toBe(clean.contentHash);
       }
     },
   );
@@ -198,10 +200,9 @@ describe('files as people save them', () => {
     expect((await run(file('a', page('iso-8859-1'), header))).text).toBe('Привет');
   });
 
-  test('text that is not UTF-8 is refused until its encoding is named', async () => {
-    const legacy = file('a.txt', Buffer.from('Crème', 'latin1'));
-    expect(await run(legacy)).toEqual(failure(/not valid UTF-8.*pipeline\.parse\.encoding/));
-    const named = open({ parse: { encoding: 'windows-1252' } });
+  test('a named encoding decides for text that is not UTF-8', async () => {
+    const legacy = file('a.txt', Buffer.from('43728f6d65', 'hex'));
+    const named = open({ parse: { encoding: 'macintosh' } });
     expect((await named.run(legacy)).text).toBe('Crème');
     expect((await named.run(file('a.txt', 'Crème'))).text).toBe('Crème');
     await expect(open({ parse: { encoding: 'ansi' } }).pipeline.describe()).rejects.toThrow(

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { loadConfig } from '../../src/config/load';
 import { adapterContext } from '../support/adapter-context';
-import { at, put, statuses, table, uniqueName, useSinks } from '../sinks/fixtures';
+import { at, put, statuses, table, uniqueName, useSinks, write } from '../sinks/fixtures';
 import { searchStore } from '../sinks/stores';
 import { file, memoryCache, open } from './harness';
 
@@ -53,7 +53,7 @@ test.each([
   const target = table('handbook', (await pipeline.describe()).fields);
   await sink.prepare([target]);
   const writes = documents.map(({ url, json }) => put(target, url, json));
-  expect(statuses(await sink.write(target, writes, at(1)))).toEqual(writes.map(() => 'created'));
+  expect(statuses(await write(sink, target, writes, at(1)))).toEqual(writes.map(() => 'created'));
   await sink.flush([target]);
 
   const query = JSON.parse(printed(heading).replace('"QUESTION_VECTOR"', questionVector));

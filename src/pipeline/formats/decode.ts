@@ -9,6 +9,8 @@ const HEAD_BYTES = 4096;
 const SAMPLE_BYTES = 64 * 1024;
 /** In points of the detector's confidence, which goes to 100. */
 const CLEAR_LEAD = 15;
+/** Encodings of the Latin script differ in few letters, so less text cannot tell them apart. */
+const LEAST_LATIN_SAMPLE = 200;
 
 export interface Encoded {
   bytes: Buffer;
@@ -31,6 +33,8 @@ function likelyEncoding(bytes: Buffer): string {
   const [best, ...others] = analyse(bytes.subarray(0, SAMPLE_BYTES));
   const western =
     others.find(({ name }) => /^(windows-1252|ISO-8859-1)$/.test(name))?.confidence ?? 0;
+  if (bytes.length < LEAST_LATIN_SAMPLE && /125[04]|8859-[29]/.test(best?.name ?? ''))
+    return 'windows-1252';
   return best && best.confidence >= western + CLEAR_LEAD ? best.name : 'windows-1252';
 }
 

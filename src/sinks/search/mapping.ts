@@ -33,7 +33,6 @@ const SCALARS = {
   keyword: { type: 'keyword', ignore_above: 8191 },
   text: { type: 'text', fields: { keyword: { type: 'keyword', ignore_above: 256 } } },
   prose: { type: 'text' },
-  passage: { type: 'text', fields: { stems: { type: 'text', analyzer: 'english' } } },
   boolean: { type: 'boolean' },
   integer: { type: 'integer' },
   long: { type: 'long' },
@@ -109,9 +108,7 @@ function deriveField(
   if (types.size === 1) return { ...SCALARS[[...types][0] as keyof typeof SCALARS], ...lenient };
   if (only('integer', 'long')) return SCALARS.long;
   if (only('integer', 'double')) return SCALARS.double;
-  return types.has('text') || types.has('prose') || types.has('passage')
-    ? SCALARS.text
-    : SCALARS.keyword;
+  return types.has('text') || types.has('prose') ? SCALARS.text : SCALARS.keyword;
 }
 
 function deriveProperties(path: string, groups: Fields[], configured: Json, can: Abilities): Json {

@@ -110,8 +110,9 @@ export function outlineOf(reply: Reply): Outline {
   const isBrief = lines.join(' ').length <= MAX_FORM_TEXT;
   const [, delay, next] =
     /^\s*([\d.]*)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)/i.exec(refresh ?? '') ?? [];
-  // A page that has something to say before it moves on is a page.
-  const redirects = Number(delay) < 1 || isBrief;
+  // A page that has something to say, or other links, before it moves on is a page.
+  const redirects =
+    (Number(delay) < 1 || isBrief) && new Set(links.map(({ href }) => href)).size <= 1;
   if (next !== undefined && !redirects) links.push({ href: next, nofollow: false });
 
   return {

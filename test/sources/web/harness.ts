@@ -27,8 +27,11 @@ export async function open(site: Site, config: object = {}) {
 }
 
 export const crawl = async (site: Site, config?: object) => (await open(site, config)).crawl();
+/** Without the request that shows what the site answers for a page that cannot exist. */
 export const pathsAsked = (site: Site) =>
-  [...new Set(site.requests.map(({ path }) => path))].sort();
+  [...new Set(site.requests.map(({ path }) => path))]
+    .filter((path) => !path.endsWith('no-such-page'))
+    .sort();
 export const documentOf = (result: ReadResult) => found(result).content as DocumentContent;
 
 /** Serves these pages, and a home page that links to them. */

@@ -140,7 +140,7 @@ describe('canonical URLs', () => {
     site.page(path, 'Copy', { head: `<link rel="canonical" href="${original}">` });
 
   test('a copy gives way to its original, named in the page or in a header', async () => {
-    site.page('/original', 'Original', { head: '<link rel="canonical" href="/original">' });
+    site.page('/original', 'Copy', { head: '<link rel="canonical" href="/original">' });
     copyOf('/a', '/original');
     site.page('/b', 'Copy', { headers: { link: '</original>; rel="canonical"' } });
     expect(await crawl(site)).toEqual(['/', '/original']);

@@ -7,7 +7,7 @@ let site: Site;
 let other: Site;
 beforeEach(async () => {
   [site, other] = [await newSite(), await newSite()];
-  other.otherwise(() => ({ body: html('Another host') }));
+  other.otherwise(({ path }) => ({ body: html(`Another host at ${path}`) }));
 });
 
 describe('links', () => {
@@ -52,7 +52,7 @@ describe('links', () => {
   });
 
   test('a server that answers any path does not make the crawl endless', async () => {
-    site.otherwise(() => ({ body: html('Again', { links: ['more/'] }) }));
+    site.otherwise(({ path }) => ({ body: html(`Again at ${path}`, { links: ['more/'] }) }));
     expect(await crawl(site)).toHaveLength(5);
   });
 
@@ -77,7 +77,6 @@ describe('the configured hosts', () => {
     site.redirect('/moved', `${other.url}/moved`);
     site.redirect('/hop', '/moved', 307);
     site.redirect('/bare', `${other.url.replace('http:', '')}/bare`, 302);
-    site.redirect('/robots.txt', `${other.url}/robots.txt`);
     site.page('/copy', 'Copy', { head: `<link rel="canonical" href="${other.url}/original">` });
     site.set('/map.xml', sitemap([`${site.url}/copy`, `${other.url}/mapped`]));
     site.set('/index.xml', sitemap([`${other.url}/map.xml`], 'sitemapindex'));

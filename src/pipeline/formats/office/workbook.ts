@@ -1,4 +1,5 @@
 // Excel's formats, old and new.
+import { CFB } from '@e965/xlsx';
 import {
   type CellObject,
   read,
@@ -18,6 +19,8 @@ import { shapesOf, textOfShape } from './drawing';
 import { corePropertiesOf, relationsOf } from './package';
 
 const WORKBOOK = 'xl/workbook.xml';
+const TYPES = '[Content_Types].xml';
+const CONTENT_TYPE = 'application/vnd.openxmlformats-officedocument.spreadsheetml';
 
 /** Excel keeps 15 digits; the stored ones beyond them are rounding noise. */
 const DIGITS = 15;
@@ -78,6 +81,29 @@ async function textBoxesOf(archive: Archive): Promise<string[][]> {
   return boxes;
 }
 
+/** The library finds strings and styles by their content types, which some small writers leave out. */
+async function withPartsDeclared(bytes: Buffer, archive: Archive): Promise<Buffer> {
+  if (!archive.names.includes(WORKBOOK) || (await archive.bytes(TYPES))?.includes('spreadsheetml'))
+    return bytes;
+  const parts = [{ part: WORKBOOK, type: 'sheet.main' }, ...(await relationsOf(archive, WORKBOOK))];
+  const types = parts.map(
+    ({ part, type }) =>
+      `<Override PartName="/${part}" ContentType="${CONTENT_TYPE}.${type.split('/').at(-1)}+xml"/>`,
+  );
+  const declared = `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">${types.join('')}</Types>`;
+  const zip = CFB as {
+    parse(bytes: Buffer): object;
+    find(zip: object, name: string): object | null;
+    write(zip: object, how: object): Buffer;
+  };
+  const container = zip.parse(bytes);
+  Object.assign(zip.find(container, TYPES) ?? {}, {
+    content: Buffer.from(declared),
+    size: Buffer.byteLength(declared),
+  });
+  return zip.write(container, { type: 'buffer', fileType: 'zip' });
+}
+
 export async function parseWorkbook(job: Parsing): Promise<Outline> {
   // The library would take any other bytes for a table of comma-separated values.
   const archive = signatureOf(job.bytes) === 'compound' ? null : await openArchive(job);
@@ -86,7 +112,7 @@ export async function parseWorkbook(job: Parsing): Promise<Outline> {
     : [];
   let book: WorkBook;
   try {
-    book = read(job.bytes, {
+    book = read(archive ? await withPartsDeclared(job.bytes, archive) : job.bytes, {
       cellNF: true,
       cellFormula: false,
       cellHTML: false,

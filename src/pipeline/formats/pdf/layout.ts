@@ -4,6 +4,7 @@ import { type Block, oneLine } from '../../outline';
 import { tableOf } from '../tables';
 
 const PAGES_AT_ONCE = 50;
+const HEADING_SCALE = 1.15;
 const PASSWORD_FIELD = 1 << 13;
 
 type LayoutBlock = NonNullable<ParsedPage['blocks']>[number];
@@ -46,8 +47,27 @@ function blockOf({
   return { text: lines?.join('\n') ?? plain(text) };
 }
 
-export function blocksOfPage({ blocks = [] }: ParsedPage): Block[] {
-  return blocks.map(blockOf).filter(({ text }) => text.trim() !== '');
+/** The lines in larger type than most of the page, which the library overlooks among little text. */
+function largeLines({ textItems }: ParsedPage): Set<string> {
+  const usage = new Map<number, number>();
+  for (const { fontSize = 0, text } of textItems)
+    usage.set(fontSize, (usage.get(fontSize) ?? 0) + text.length);
+  const [body = 0] = [...usage].sort(([, a], [, b]) => b - a)[0] ?? [];
+  return new Set(
+    textItems
+      .filter(({ fontSize = 0 }) => fontSize > HEADING_SCALE * body)
+      .map(({ text }) => oneLine(text)),
+  );
+}
+
+export function blocksOfPage(page: ParsedPage): Block[] {
+  const large = largeLines(page);
+  return (page.blocks ?? [])
+    .map(blockOf)
+    .filter(({ text }) => text.trim() !== '')
+    .map((block) =>
+      large.has(block.text) && /\p{L}{2}/u.test(block.text) ? { level: 2, ...block } : block,
+    );
 }
 
 /** What was filled in, as far as the page's text lacks it. */

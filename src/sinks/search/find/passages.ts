@@ -1,5 +1,7 @@
 // Finds the best passages of files and pages: first the documents that hold any, then the scores of
 // their chunks, and last the text of the winners.
+import { anyOf } from '../queries';
+import { anyForm } from './word-forms';
 import { z } from 'zod';
 import type { Hit, Question } from '../../../model/search';
 import type { Json } from '../vendor';
@@ -11,6 +13,7 @@ const LEAST_DOCUMENTS = 20;
 const CHUNKS_PER_DOCUMENT = 100;
 const VECTOR = 'chunks.vector';
 const TITLE_BOOST = 0.3;
+const HEADING_BOOST = 0.15;
 
 const described = z.object({
   title: z.string().catch(''),
@@ -34,8 +37,9 @@ const inChunks = (query: Json, shown?: Json): Json => ({
 });
 
 function wordsIn(text: string): Json {
-  const fields = ['chunks.text.stems', 'chunks.text^0.4', 'chunks.headings^0.2'];
-  return { multi_match: { query: text, type: 'most_fields', fields } };
+  return anyOf(...anyForm('chunks.text', text), {
+    match: { 'chunks.headings': { query: text, boost: HEADING_BOOST } },
+  });
 }
 
 function linkOf(
