@@ -50,7 +50,7 @@ function hits({ hits: found, warnings = [] }) {
 }
 
 function verdict({ verdict: word, reason, remedy }) {
-  return html`<div class="body">
+  return html`<div class="hits">
     <p>${badge(TONES[word] ?? 'attention', word)} ${reason}</p>
     <p class="muted">${remedy}</p>
   </div>`;

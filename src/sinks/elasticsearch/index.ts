@@ -1,5 +1,6 @@
 // How the search sink reaches Elasticsearch.
 
+import { type Json } from '../search/vendor';
 import { Client, type ClientOptions, errors, Serializer } from '@elastic/elasticsearch';
 import { borrow } from '../../connections';
 import type { AdapterContext } from '../../model/context';
@@ -20,26 +21,21 @@ class TextSerializer extends Serializer {
   }
 }
 
+function nearest(field: string, vector: number[], count: number, filter: Json): Json {
+  return { knn: { field, query_vector: vector, num_candidates: 5 * count, filter } };
+}
+
 async function vectors(cluster: Cluster): Promise<VectorSupport> {
   // From 9.2 vectors are left out of the source, which a rebuild copies and verify compares.
   const dropsVectors = await allNodesAtLeast(cluster, 9, 2);
   return {
     indexed: true,
+    settings: {},
+    // The inner hits of this query are scored exactly, which needs no scripting.
     queries: {
-      nearest: (field, vector, count, filter) => ({
-        knn: { field, query_vector: vector, num_candidates: 5 * count, filter },
-      }),
-      similarity: (field, vector) => ({
-        script_score: {
-          query: { exists: { field } },
-          script: {
-            source: 'Math.max(0, 1 + cosineSimilarity(params.vector, params.field))',
-            params: { field, vector },
-          },
-        },
-      }),
+      nearest,
+      similarity: (field, vector) => nearest(field, vector, 1, { match_all: {} }),
     },
-    settings: dropsVectors ? { 'index.mapping.exclude_source_vectors': false } : {},
     mapping: (dims, metric) => ({
       type: 'dense_vector',
       dims,

@@ -27,7 +27,7 @@ export interface VectorSupport {
   queries?: {
     /** The `count` nearest among the documents that `filter` matches. */
     nearest(field: string, vector: number[], count: number, filter: Json): Json;
-    /** Scores everything that has the field, exactly. The score rises evenly with the cosine. */
+    /** Scores each inner hit that has the field, exactly. The score rises evenly with the cosine. */
     similarity(field: string, vector: number[]): Json;
   };
 }

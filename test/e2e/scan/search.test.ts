@@ -99,7 +99,6 @@ describe('files', () => {
       await page.getByLabel('Key').fill('plan.dwg');
       await page.getByRole('button', { name: 'Explain' }).click();
       await page.getByText('excluded', { exact: true }).waitFor();
-      if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
     } finally {
       await dashboard.close();
       await session.close();

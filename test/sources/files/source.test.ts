@@ -15,7 +15,7 @@ describe('scope', () => {
     'docs/drafts/c.md',
     'docs/~$b.docx',
     'drafts/line\nbreak.md',
-    'logo.png',
+    'logo.svg',
     'Été/d.txt'.normalize('NFD'),
   ];
   const [git, , pdf, a, b, c, , draft, logo, summer] = paths;
@@ -23,7 +23,7 @@ describe('scope', () => {
   test.each([
     [{}, [pdf, a, b, c, draft, summer]],
     [{ include: ['*.md', '*.pdf'] }, [pdf, a]],
-    [{ include: ['./DOCS/**/*.md', 'logo.png'] }, [b, c, logo]],
+    [{ include: ['./DOCS/**/*.md', 'logo.svg'] }, [b, c, logo]],
     [{ include: ['{docs,drafts}/*'] }, [b, draft]],
     [{ include: ['.git/**'] }, [git]],
     [{ include: ['été/'] }, [summer]],

@@ -92,11 +92,11 @@ async function withPartsDeclared(bytes: Buffer, archive: Archive): Promise<Buffe
   );
   const declared = `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">${types.join('')}</Types>`;
   const zip = CFB as {
-    parse(bytes: Buffer): object;
+    parse(bytes: Buffer, how: object): object;
     find(zip: object, name: string): object | null;
     write(zip: object, how: object): Buffer;
   };
-  const container = zip.parse(bytes);
+  const container = zip.parse(bytes, {});
   Object.assign(zip.find(container, TYPES) ?? {}, {
     content: Buffer.from(declared),
     size: Buffer.byteLength(declared),
