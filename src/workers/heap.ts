@@ -8,4 +8,6 @@ const GROWTH_PERCENT = 40;
  */
 export function restrainHeap(): void {
   setFlagsFromString(`--heap-growing-percent=${GROWTH_PERCENT}`);
+  // Helper threads spin while they wait for each other, which on a busy machine costs more than they save.
+  setFlagsFromString('--no-parallel-scavenge');
 }
