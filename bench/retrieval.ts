@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
+import { searchConnector } from '../src/operations/search';
+import { openSession } from '../src/operations/session';
 import { createRunFolder } from '../test/support/setup/run-folder';
 import { install } from './product';
 import { baselinesFor, CHUNK_SIZE, MODEL, TOP, wordsOf } from './retrieval-baselines';
@@ -41,13 +43,11 @@ async function main(): Promise<void> {
 
   const folder = createRunFolder();
   process.env.TMPDIR = folder.path;
+  // The model's process is started from the source too.
+  const loader = `--require ${JSON.stringify(require.resolve('../test/pipeline/load-typescript'))}`;
   const stopServers = await startMissingServers(['postgres', 'temporal', kind], folder.path);
   const { createDestination } = await import('../test/support/destinations');
   const [keelsync, destination] = [await install(), createDestination(kind)];
-  const { openSession } =
-    require('../dist/operations/session') as typeof import('../src/operations/session');
-  const { searchConnector } =
-    require('../dist/operations/search') as typeof import('../src/operations/search');
   const session = openSession({ stateUrl: keelsync.state.url, log: console });
   try {
     await keelsync.startWorker();
@@ -65,6 +65,7 @@ async function main(): Promise<void> {
       include.map((name) => readFileSync(join(path, name), 'utf8')),
     );
     await keelsync.ok('wait', 'texts');
+    process.env.NODE_OPTIONS = loader;
     const totals = new Map<string, number>();
     for (const { question: text, excerpts } of questions) {
       const { hits, warnings } = await searchConnector(session, 'texts', { text, limit: TOP });

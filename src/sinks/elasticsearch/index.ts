@@ -30,7 +30,7 @@ async function vectors(cluster: Cluster): Promise<VectorSupport> {
   const dropsVectors = await allNodesAtLeast(cluster, 9, 2);
   return {
     indexed: true,
-    settings: {},
+    settings: dropsVectors ? { 'index.mapping.exclude_source_vectors': false } : {},
     // The inner hits of this query are scored exactly, which needs no scripting.
     queries: {
       nearest,
