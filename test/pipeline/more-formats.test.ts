@@ -147,7 +147,12 @@ test('a mail has its people and date, without Bcc, and names an attachment that 
 
 test('an encrypted or cut-off file of an old format is refused with its cause', async () => {
   const files = [file('a.doc', doc([['Text\r']], 0x100)), file('a.rtf', '{\\rtf1 Half of')];
-  expect(await runAll(files)).toMatchObject([failure(/encrypted/), failure(/cut short/)]);
+  files.push(file('a.eml', eml('Sealed', '', { 'smime.p7m': Buffer.of(48, 0) })));
+  expect(await runAll(files)).toMatchObject([
+    failure(/encrypted/),
+    failure(/cut short/),
+    failure(/encrypted/),
+  ]);
 });
 
 test('a bomb in an attachment, mails nested 1,000 deep and a vast image are refused, and the next file is read', async () => {

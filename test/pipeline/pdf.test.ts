@@ -121,6 +121,25 @@ describe('OCR', () => {
     ).toContain(SENTENCE);
   });
 
+  test('takes a TIFF', async () => {
+    const tags = [
+      [256, 40],
+      [257, 40],
+      [258, 8],
+      [259, 1],
+      [262, 1],
+      [273, 200],
+      [278, 40],
+      [279, 1600],
+    ];
+    const bytes = Buffer.alloc(1800).fill(255, 200);
+    bytes.write('49492a00080000000800', 'hex');
+    tags.forEach(([tag, value], n) =>
+      Buffer.from(Uint16Array.of(tag, 3, 1, 0, value, 0).buffer).copy(bytes, 10 + 12 * n),
+    );
+    expect(await run(file('a.tif', bytes))).toMatchObject({ metadata: { format: 'image' } });
+  });
+
   test('when it is off, a scan is refused and an image is skipped', async () => {
     const off = open({ parse: { ocr: 'off' } });
     expect(await off.run(file('a.pdf', await scan()))).toMatchObject(failure(/no text.*ocr: auto/));

@@ -1,9 +1,10 @@
+import { extensionOf } from '../../formats/index';
 import { z } from 'zod';
 import { sizeBytes } from '../../settings/shapes';
 import { KeelsyncError } from '../../model/errors';
 import type { ListedItem, ListPage } from '../../model/source';
 import type { Batch, Space } from './content';
-import { createSurvey, type Entry } from './survey';
+import { createSurvey, type Entry, isWanted } from './survey';
 import { listAttachments } from './v1';
 import type { Wiki } from './wiki';
 
@@ -24,10 +25,17 @@ export async function* listWiki(wiki: Wiki, after?: string): AsyncGenerator<List
   const edition = await wiki.edition();
   const survey = createSurvey(wiki);
 
-  async function* entries(space: Space, kind: Kind, from?: string): AsyncGenerator<Batch<Entry>> {
+  async function* entries(
+    space: Space,
+    kind: Kind,
+    from?: string,
+  ): AsyncGenerator<Batch<Entry> & Pick<ListPage, 'skipped'>> {
     if (kind === 'attachment') {
       for await (const { items, next } of listAttachments(wiki.api, edition, space, from)) {
-        yield { items: await survey.attachments(items), next };
+        const skipped = items.flatMap((item) =>
+          isWanted(wiki, item) ? [] : extensionOf(item.title),
+        );
+        yield { items: await survey.attachments(items), next, skipped };
       }
     } else {
       for await (const { items, next } of edition.listPages(space, kind, from)) {
@@ -49,10 +57,11 @@ export async function* listWiki(wiki: Wiki, after?: string): AsyncGenerator<List
   for (const [index, { space, kind, name }] of steps.entries()) {
     if (index < resumed || (index === resumed && stoppedAt === null)) continue;
     const from = index === resumed ? (stoppedAt ?? undefined) : undefined;
-    for await (const { items, next } of entries(space, kind, from)) {
+    for await (const { items, next, skipped } of entries(space, kind, from)) {
       yield {
         items: items.map((entry) => listed(wiki, entry)),
         cursor: JSON.stringify([name, next ?? null]),
+        skipped,
       };
     }
   }

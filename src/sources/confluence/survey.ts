@@ -1,3 +1,4 @@
+import { extensionOf } from '../../formats/index';
 import { hashOf } from '../../model/digest';
 import { type Attachment, keyOf, type Page, type Restriction } from './content';
 import { restrictionsOf } from './v1';
@@ -33,6 +34,12 @@ function trim(map: Map<string, unknown>): void {
   }
 }
 
+export function isWanted({ config }: Wiki, { title }: Attachment): boolean {
+  return config.attachmentTypes.some(
+    (type) => type.replace(/^\./, '').toLowerCase() === extensionOf(title),
+  );
+}
+
 function entryOf<T extends Page | Attachment>(item: T, place: Place, parent?: string): Entry<T> {
   const { space, trail, access, restrictions } = place;
   const facts = [item.version, item.title, item.labels, space, trail, parent, restrictions];
@@ -46,7 +53,6 @@ function entryOf<T extends Page | Attachment>(item: T, place: Place, parent?: st
  */
 export function createSurvey(wiki: Wiki): Survey {
   const { config } = wiki;
-  const types = new Set(config.attachmentTypes.map((it) => it.replace(/^\./, '').toLowerCase()));
   const own = new Map<string, Restriction>();
   /** The place of a page's attachments; null for a page that is out of scope. */
   const within = new Map<string, Place | null>();
@@ -83,9 +89,7 @@ export function createSurvey(wiki: Wiki): Survey {
 
     async attachments(all) {
       [own, within].forEach(trim);
-      const wanted = all.filter(({ title }) =>
-        types.has(/\.([^.]+)$/.exec(title)?.[1]?.toLowerCase() ?? ''),
-      );
+      const wanted = all.filter((item) => isWanted(wiki, item));
       const unseen = [...new Set(wanted.map((it) => it.container))].filter((id) => !within.has(id));
       for (const id of unseen) within.set(id, null);
       const [edition, spaces] = [await wiki.edition(), await wiki.spaces({ fresh: false })];

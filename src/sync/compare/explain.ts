@@ -124,7 +124,9 @@ async function compare(
     return {
       verdict: 'missing',
       reason: `the source has it, and the sink has no document ${id} yet`,
-      remedy: mending(connector),
+      remedy:
+        (source.crawl ? 'If no link leads to it, add it to source.urls. ' : '') +
+        mending(connector),
     };
   // A document without marks was written by another tool.
   const same =

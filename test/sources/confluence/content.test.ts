@@ -47,6 +47,10 @@ describe.each(EDITIONS)('on %s', (edition) => {
     const picture = wiki.attach(page, 'photo.png', 'x');
     const all = await open(wiki);
     expect(await all.indexed()).toEqual(keysOf(home, guide, page, notes, post));
+    const skipped: string[] = [];
+    for await (const listed of all.source.list(all.target, { versions: true }))
+      skipped.push(...(listed.skipped ?? []));
+    expect(skipped).toEqual(['png']);
     expect(await all.statuses(foreign, foreignFile, picture)).toEqual(['gone', 'gone', 'gone']);
 
     const pagesOnly = await open(wiki, { blogPosts: false, attachments: false });

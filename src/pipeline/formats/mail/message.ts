@@ -1,10 +1,13 @@
 // Lays out a mail, however it was stored: who wrote to whom, the body, then each attachment.
+import { Closed } from '../../outline';
 import { formatOf } from '../../../formats/index';
 import { type Block, Excess, type Outline, Refusal, timeOf } from '../../outline';
 import type { Embedded, Parsing } from '../job';
 
 /** A smaller picture within the body is a logo or an icon. */
 const SMALLEST_INLINE_IMAGE = 20_000;
+
+const SEALED = /pgp-encrypted|pkcs7-mime|smime\.p7m/;
 
 export interface Person {
   name?: string;
@@ -34,6 +37,13 @@ function isDecoration({ inline, bytes, path, mediaType }: Attachment): boolean {
 
 export async function outlineOfMessage(message: Message, job: Parsing): Promise<Outline> {
   const { subject = '', from, to } = message;
+  const sealed = message.attachments.some(({ path, mediaType }) =>
+    SEALED.test(`${path} ${mediaType}`),
+  );
+  if (sealed && message.body.length === 0)
+    throw new Closed(
+      'the mail is encrypted, or signed so that only a mail program can open it; save its text',
+    );
   const people = [
     from && `From: ${shown(from)}`,
     to.length > 0 && `To: ${to.map(shown).join(', ')}`,

@@ -40,7 +40,7 @@ export async function orPictures(
 ): Promise<Block[]> {
   if (job.ocr === 'off' || blocks.some(({ text }) => text.trim() !== '')) return blocks;
   const pictures = archive.names.filter(
-    (name) => /^(word\/media|Pictures)\//.test(name) && formatOf(name) === 'image',
+    (name) => /^((word|ppt)\/media|Pictures)\//.test(name) && formatOf(name) === 'image',
   );
   const read: Block[] = [];
   for (const path of pictures.sort(new Intl.Collator('en', { numeric: true }).compare)) {

@@ -1,11 +1,11 @@
 import type { ParentNode } from 'domhandler';
 import { type Block, oneLine, type Outline } from '../../outline';
 import { openArchive, requiredXml } from '../archive';
-import type { Job } from '../job';
+import type { Parsing } from '../job';
 import { tableOf } from '../tables';
 import { all, isOff } from '../xml-tree';
 import { shapesOf, textOfShape } from './drawing';
-import { corePropertiesOf, relationsOf } from './package';
+import { corePropertiesOf, orPictures, relationsOf } from './package';
 
 const PRESENTATION = 'ppt/presentation.xml';
 const TITLES = ['title', 'ctrTitle'];
@@ -26,7 +26,7 @@ function blocksOf(slide: ParentNode): Block[] {
   });
 }
 
-export async function parsePptx(job: Job): Promise<Outline> {
+export async function parsePptx(job: Parsing): Promise<Outline> {
   const archive = await openArchive(job);
   // Sections list the slides once more, deeper down.
   const slides = all(await requiredXml(archive, PRESENTATION), 'sldId').filter(
@@ -34,10 +34,14 @@ export async function parsePptx(job: Job): Promise<Outline> {
   );
   const parts = new Map((await relationsOf(archive, PRESENTATION)).map((it) => [it.id, it.part]));
   const blocks: Block[] = [];
+  let hides = false;
   for (const [index, { attribs }] of slides.entries()) {
     const part = parts.get(Object.entries(attribs).find(([name]) => name.endsWith(':id'))?.[1]);
     const slide = await requiredXml(archive, part);
-    if (isOff(all(slide, 'sld')[0]?.attribs.show)) continue;
+    if (isOff(all(slide, 'sld')[0]?.attribs.show)) {
+      hides = true;
+      continue;
+    }
     const own = blocksOf(slide).sort((a, b) => (b.level ?? 0) - (a.level ?? 0));
     for (const { type, part: related } of await relationsOf(archive, part as string)) {
       if (type.endsWith('/diagramData'))
@@ -55,7 +59,8 @@ export async function parsePptx(job: Job): Promise<Outline> {
   // The title among the properties is most often the template's.
   return {
     title: blocks[0]?.level ? undefined : title,
-    blocks,
+    // The pictures of a hidden slide could not be told from the others.
+    blocks: hides ? blocks : await orPictures(blocks, archive, job),
     properties: { ...properties, pages: slides.length },
   };
 }

@@ -11,7 +11,8 @@ const UPRIGHT_CONFIDENCE = 0.75;
 /** Below this, the words are what the engine made of a photograph. */
 const LEAST_CONFIDENCE = 0.5;
 const DPI = 200;
-const MAX_PIXELS = 8e6;
+const MAX_DPI = 450;
+const [LEAST_PIXELS, MAX_PIXELS] = [3e6, 8e6];
 
 export interface Sheet {
   pageNum: number;
@@ -29,6 +30,12 @@ function confidenceOf(words: TextItem[]): number {
       text.length > 2 && height > width ? 0 : confidence,
     ) / (sum(() => 1) || 1)
   );
+}
+
+/** A small picture is enlarged, since its letters are small too, and a large one is reduced. */
+function resolutionFor(area: number): number {
+  const giving = (pixels: number): number => 72 * Math.sqrt(pixels / area);
+  return Math.ceil(Math.min(Math.max(DPI, giving(LEAST_PIXELS)), giving(MAX_PIXELS), MAX_DPI));
 }
 
 export async function recognize(
@@ -49,7 +56,7 @@ export async function recognize(
       tessdataPath,
       targetPages: String(page),
       pageOrientationCorrections: angle ? [{ page, angle }] : [],
-      dpi: Math.floor(Math.min(DPI, 72 * Math.sqrt(MAX_PIXELS / (width * height)))),
+      dpi: resolutionFor(width * height),
       outputFormat: 'json',
       numWorkers: 1,
       quiet: true,
