@@ -138,6 +138,8 @@ export interface RangeReader {
 export interface Watching {
   /** What changed since then, before the watch began, is reported too. */
   since: Date | null;
+  /** From now on, everything is watched. */
+  begun(): void;
   changed(key: Key): void;
   removed(key: Key): void;
   /** Something changed whose keys only a listing can tell. */

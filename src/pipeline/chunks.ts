@@ -27,7 +27,11 @@ function sectionsOf(blocks: Block[]): Section[] {
     const block = given.text.length > LONGEST_HEADING ? { ...given, level: undefined } : given;
     let section = sections.at(-1);
     const last = section?.blocks.at(-1);
-    if (!section || last?.page !== block.page || (block.level && !last?.level)) {
+    if (
+      !section ||
+      last?.page !== block.page ||
+      (block.level && block.level <= (last?.level ?? Infinity))
+    ) {
       sections.push((section = { path: section?.path ?? [], blocks: [] }));
     }
     section.blocks.push(block);

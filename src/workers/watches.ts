@@ -18,6 +18,7 @@ const LOOK_MS = 2000;
 const GATHER_MS = 200;
 /** Removals wait until they have stopped for this long, so that the rail judges them together. */
 const QUIET_MS = 1000;
+const LONGEST_WAIT_MS = 30_000;
 const RETRY_MS = 10_000;
 /** Beyond this many paths at once, a listing is the cheaper way. */
 const MAX_KEYS = 10_000;
@@ -53,8 +54,10 @@ async function passOn(
 ): Promise<void> {
   const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
   const take = (keys: Set<Key>): Key[] => [...keys].filter((key) => keys.delete(key));
+  let quietAt = Date.now();
   for (let owed = true; !signal.aborted; await pause({ signal }, GATHER_MS).catch(() => {})) {
-    const quiet = Date.now() - seen.removedAt > QUIET_MS;
+    const quiet = Date.now() - seen.removedAt > QUIET_MS || Date.now() - quietAt > LONGEST_WAIT_MS;
+    if (quiet) quietAt = Date.now();
     const lists = quiet && (seen.lost || seen.changed.size + seen.removed.size > MAX_KEYS);
     const keys = [...take(seen.changed), ...(quiet ? take(seen.removed) : [])];
     try {
@@ -76,6 +79,7 @@ async function passOn(
         { connector: name, cause: messageOf(error) },
         'what a watch has seen is not synced yet',
       );
+      seen.lost ||= lists;
       for (const key of keys) seen.changed.add(key);
       await pause({ signal }, RETRY_MS).catch(() => {});
     }
@@ -91,16 +95,21 @@ async function watchOne(
   await withSource(connector.config, contextOf(env, connector, signal), async (source) => {
     const [target] = (await source.targets()) as [Target];
     const passing = passOn(env, connector, target, seen, signal);
-    while (!signal.aborted) {
+    for (let missed = false; !signal.aborted;) {
       try {
         await forgetLink(env.store, connector.id, 'watch');
         await source.watch?.({
+          begun() {
+            seen.lost ||= missed;
+            missed = false;
+          },
           since: (await findLatestSync(env.store, connector.id))?.started_at ?? null,
           changed: (key) => void seen.changed.add(key),
           removed: (key) => void Object.assign(seen, { removedAt: Date.now() }).removed.add(key),
           lost: () => void Object.assign(seen, { lost: true, removedAt: Date.now() }),
         });
       } catch (error) {
+        missed = true;
         await saveLink(env.store, connector.id, 'watch', problemOf(error)).catch(() => {});
         await pause({ signal }, RETRY_MS).catch(() => {});
       }

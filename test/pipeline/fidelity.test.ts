@@ -121,6 +121,10 @@ describe('HTML', () => {
       'streamed by React',
       '<main><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--></main><div hidden id="S:0"><p>Why?</p><p>Because.</p></div><script>$RC("B:0","S:0")</script>',
     ],
+    [
+      'that shows only on wide screens',
+      '<style>.hidden{display:none}.flex{display:flex}@media(min-width:9em){.md\\:block{display:block}}</style><p>Why?<p class="hidden md:block">Because.<p class="hidden flex">covert',
+    ],
     ['in an inactive tab', '<div role=tabpanel>Why?</div><div role=tabpanel hidden>Because.</div>'],
     [
       'in an accordion',
@@ -142,6 +146,11 @@ describe('HTML', () => {
     expect(
       await run(file('a.html', `<title>App</title>${body}<script src=a.js></script>`)),
     ).toEqual(failure(/until JavaScript runs/));
+  });
+
+  test('headings that follow each other keep their own anchors', async () => {
+    const { chunks } = await run(file('a.html', '<h2 id=a>First</h2><h2 id=b>Second</h2>'));
+    expect(chunks.map(({ anchor }: any) => anchor)).toEqual(['a', 'b']);
   });
 
   test('a chunk has its path of headings and its anchor', async () => {

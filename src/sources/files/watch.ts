@@ -1,7 +1,7 @@
 // Reports the files that change in a folder. It takes one of the system's watches for each subfolder.
 import { type FSWatcher, watch } from 'node:fs';
 import { lstat, opendir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import type { Watching } from '../../model/source';
 import { codeOf, findFolder, isAbsent } from './folder';
@@ -30,6 +30,11 @@ export async function watchFolder(
   const ending = new AbortController();
   const ended = AbortSignal.any([signal, ending.signal]);
   const fail = (error: unknown): void => ending.abort(failure(path, error));
+
+  function restart(): void {
+    watching.lost();
+    ending.abort(null);
+  }
 
   /** Watches first and looks second, so that no file falls between the two. */
   async function enter(prefix: string, since: number): Promise<void> {
@@ -69,7 +74,9 @@ export async function watchFolder(
   async function notice(prefix: string, name: string): Promise<void> {
     const key = prefix + name;
     const stats = await lstat(join(root, key)).catch(() => null);
-    if (watchers.has(`${key}/`)) {
+    // The system reports the end of a watched folder under that folder's own name.
+    if (!stats && key === basename(root)) restart();
+    else if (watchers.has(`${key}/`)) {
       // It is gone, was replaced, or has new permissions. Only a listing tells what that means for its files.
       leave(`${key}/`);
       watching.lost();
@@ -81,13 +88,12 @@ export async function watchFolder(
 
   const confirming = setInterval(() => {
     void findFolder(path).then((now) => {
-      if (now.root === root && now.identity === identity) return;
-      watching.lost();
-      ending.abort(null);
+      if (now.root !== root || now.identity !== identity) restart();
     }, fail);
   }, CONFIRM_MS);
   try {
     await enter('', watching.since?.getTime() ?? Infinity).catch(fail);
+    if (!ended.aborted) watching.begun();
     if (!ended.aborted) await new Promise((resolve) => ended.addEventListener('abort', resolve));
     if (ending.signal.reason) throw ending.signal.reason;
   } finally {

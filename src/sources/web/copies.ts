@@ -66,8 +66,8 @@ async function originalOf(site: Site, page: Answered): Promise<URL | null> {
 export interface Standing {
   /** The URL that is indexed in the page's place. */
   instead?: URL;
-  /** It differs only by a session id, which the page's links have too. */
-  bySession?: boolean;
+  /** The parameters without which it is the same. Links that have them would lead on without end. */
+  sessionKeys?: string[];
   /** The page names a canonical URL, which may start to hold while the page itself stands. */
   unsettled: boolean;
 }
@@ -81,8 +81,14 @@ export async function standingOf(site: Site, page: Answered): Promise<Standing> 
     .filter((pair) => !TOKEN.test(pair))
     .join('&');
   const plain = bare.href === page.url.href ? null : await equalAt(site, page, bare, false);
-  const namesPage = (other: Answered): boolean => canonicalOf(site, other)?.href === page.url.href;
-  if (plain && !namesPage(plain)) return { instead: plain.url, bySession: true, unsettled };
+  const namesPage = async (other: Answered): Promise<boolean> =>
+    (await originalOf(site, other))?.href === page.url.href;
+  if (plain && !(await namesPage(plain)))
+    return {
+      instead: plain.url,
+      sessionKeys: [...page.url.searchParams.keys()].filter((key) => !bare.searchParams.has(key)),
+      unsettled,
+    };
 
   const original = await originalOf(site, page);
   if (original) return { instead: original, unsettled };
@@ -90,7 +96,7 @@ export async function standingOf(site: Site, page: Answered): Promise<Standing> 
   const first = await site.spellings.claim(page.url);
   if (first === page.url.href) return { unsettled };
   const twin = await equalAt(site, page, new URL(first), false);
-  if (twin && !namesPage(twin)) return { instead: twin.url, unsettled };
+  if (twin && !(await namesPage(twin))) return { instead: twin.url, unsettled };
   await site.spellings.replace(page.url);
   return { unsettled };
 }

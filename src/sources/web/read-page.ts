@@ -84,8 +84,10 @@ export async function readPage(
   }
   // An error page's relative links would lead to ever more of them.
   if (await isErrorPage(site, end)) return gone();
-  const { instead, bySession, unsettled } = await standingOf(site, end);
-  if (instead) return gone([instead.href], bySession ? [] : links);
+  const { instead, sessionKeys = [], unsettled } = await standingOf(site, end);
+  const lacksSession = (link: string): boolean =>
+    !sessionKeys.some((name) => new URL(link).searchParams.has(name));
+  if (instead) return gone([instead.href], links.filter(lacksSession));
   // Without a version the page is read again, whereas a 304 would hide that its canonical link holds.
   return {
     key,

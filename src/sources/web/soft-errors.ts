@@ -36,5 +36,7 @@ export async function isErrorPage(site: Site, page: Answered): Promise<boolean> 
   // Some sites answer with their home page for whatever they lack.
   if (site.scope.isSeed(url) || url.pathname === '/') return false;
   const sample = await sampleAt(site, url);
-  return sample !== null && equalsErrorPage(page, sample);
+  if (sample === null || !equalsErrorPage(page, sample)) return false;
+  const start = site.scope.seeds.find((seed) => seed.origin === url.origin);
+  return !start || (await visit(site, start, { wantsBody: isHtml })).url.href !== url.href;
 }

@@ -65,3 +65,12 @@ test('a change that raises no event is found by the next sync', async () => {
   await keelsync.ok('sync', 'docs');
   expect((await byKey(destination))['a.txt']).toBe('written under another name');
 });
+
+test('a folder that is removed and made anew is watched again', async () => {
+  const folder = await watched(['a.txt']);
+  rmSync(folder.path(), { recursive: true });
+  for (const name of ['a.txt', 'ready.txt']) folder.write(name, 'deployed');
+  await see('a.txt', 'deployed');
+  folder.write('later.txt', 'later');
+  await see('later.txt', 'later');
+});

@@ -35,6 +35,23 @@ describe('one document for each page', () => {
     expect(paths.filter((path) => !same.includes(path))).toEqual(['/', '/b', '/b/']);
   });
 
+  test('when the spelling that was read first comes to name another, by way of a redirect', async () => {
+    publish(site, '/guide/index.html');
+    for (const path of ['/guide/index.html', '/guide/']) site.page(path, 'Guide');
+    const { crawl } = await open(site);
+    await crawl();
+    site.redirect('/guide', '/guide/');
+    site.page('/guide/index.html', 'Guide', { head: '<link rel="canonical" href="/guide">' });
+    expect(await crawl()).toEqual(['/', '/guide/']);
+  });
+
+  test('and the links of a copy are followed', async () => {
+    publish(site, '/files?version=2024.1.0', '/files');
+    site.page('/files?version=2024.1.0', 'Text of /files', { links: ['/old'] });
+    site.page('/old', 'An old release');
+    expect(await crawl(site)).toEqual(['/', '/files', '/old']);
+  });
+
   test('when every page names the home page as canonical', async () => {
     const head = '<link rel="canonical" href="/">';
     site.page('/', 'Home', { head, links: ['/a', '/b'] });
@@ -113,6 +130,13 @@ describe('an error with status 200', () => {
     site.remove('/a');
     site.otherwise(() => ({ body: html('Sivua ei löytynyt') }));
     expect(await crawl(site)).toEqual(['/', '/b']);
+  });
+
+  test('is not the home page that a site gives for whatever it lacks', async () => {
+    site.redirect('/', '/en/');
+    site.otherwise(() => ({ body: html('Welcome', { links: ['/a', '/lost'] }) }));
+    site.page('/a', 'A page');
+    expect(await crawl(site)).toEqual(['/a', '/en/']);
   });
 
   test('is not a page about errors, or one with a login box in its frame', async () => {

@@ -5,6 +5,8 @@ const HIDES =
   /(^|[;\s])(display\s*:\s*none|visibility\s*:\s*(hidden|collapse))\s*(!\s*important\s*)?(;|$)/i;
 const CONCERNS_SHOWING = /(^|[;\s])(display|visibility)\s*:/i;
 
+/** A class for some widths or states, which is meant to outweigh one that hides. */
+const SHOWS_AT_TIMES = /[.-](sm|md|lg|\d?x+l|active|show|open|current|visible)([:-]|$)/;
 const PANEL =
   /(^|\s)(tab-?(pane|panel|content)|tabbed-block|accordion[-_]+(collapse|content|panel|body))(\s|$)/i;
 
@@ -23,8 +25,8 @@ export function opensPanel(element: Element): boolean {
   );
 }
 
-/** The classes and ids, as `.name` and `#name`, that the page's own styles hide and never show. */
-function hiddenSelectors(document: Document): Set<string> {
+/** The classes and ids, as `.name` and `#name`, that the page's own styles hide, and those that they show. */
+function selectorsOf(document: Document): Record<'hidden' | 'shown', Set<string>> {
   const css = DomUtils.getElementsByTagName('style', document)
     .filter(({ attribs }) => /^(all|screen|)$/i.test(attribs.media ?? ''))
     .map((style) => DomUtils.textContent(style))
@@ -41,11 +43,12 @@ function hiddenSelectors(document: Document): Set<string> {
     if (!CONCERNS_SHOWING.test(text)) continue;
     // A rule inside another, as in @media, hides only at times.
     if (!HIDES.test(text.trim()))
-      for (const name of selectors.match(/[.#][\w-]+/g) ?? []) shown.add(name);
+      for (const name of selectors.match(/[.#](?:[\w-]|\\.)+/g) ?? [])
+        shown.add(name.replaceAll('\\', ''));
     else if (open.length === 0)
       for (const selector of selectors.split(',')) hidden.add(selector.trim());
   }
-  return new Set([...hidden].filter((selector) => !shown.has(selector)));
+  return { hidden, shown };
 }
 
 /** The ids of the elements that a tab, a button or a link within the page opens. */
@@ -66,7 +69,7 @@ function controlledIds(document: Document): Set<string> {
 
 /** Removes what is hidden from a reader. A tab or a panel that a control opens is content. */
 export function removeHidden(document: Document): void {
-  const selectors = hiddenSelectors(document);
+  const selectors = selectorsOf(document);
   const controlled = controlledIds(document);
 
   function isPanel(element: Element): boolean {
@@ -84,7 +87,12 @@ export function removeHidden(document: Document): void {
     if (name === 'html' || name === 'body') return false;
     if (hidden !== undefined && hidden !== 'until-found') return true;
     if (CONCERNS_SHOWING.test(style)) return HIDES.test(style.trim());
-    return selectors.has(`#${id}`) || classes.split(/\s+/).some((one) => selectors.has(`.${one}`));
+    const names = [`#${id}`, ...classes.split(/\s+/).map((one) => `.${one}`)];
+    const hiding = names.filter((one) => selectors.hidden.has(one) && !selectors.shown.has(one));
+    return (
+      hiding.length > 0 &&
+      !names.some((one) => selectors.shown.has(one) && SHOWS_AT_TIMES.test(one))
+    );
   }
 
   function prune(parent: ParentNode): void {

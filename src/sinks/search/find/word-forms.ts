@@ -3,17 +3,25 @@
 import type { Json } from '../vendor';
 
 const OTHER_FORM = 0.7;
-const ENDINGS = ['', 's', 'ed', 'ing'];
 
 function formsOf(word: string): string[] {
   const stem = word.replace(/(?<=...)(ies|ied|ing|ed|es|(?<!s)s|e|y)$/, '');
   const ending = word.slice(stem.length);
-  const forms = /^(ies|ied|y)$/.test(ending)
-    ? ['y', 'ies', 'ied', 'ying'].map((own) => stem + own)
-    : [...ENDINGS, 'e', 'es'].map((own) => stem + own);
-  return [...forms, stem.replace(/(.)\1$/, '$1'), `${word}s`, `${word}'s`].filter(
-    (form) => form !== word,
-  );
+  if (/^(ies|ied|y)$/.test(ending))
+    return ['y', 'ies', 'ied', 'ying', "y's"].map((own) => stem + own);
+  // The e of "notes" belongs to the word, and that of "boxes" does not.
+  const endsInE = ending === 'e' || (ending === 'es' && !/(ss|x|z|ch|sh)$/.test(stem));
+  const mayEndInE = endsInE || ending === 'ed' || ending === 'ing';
+  const bases = [...(endsInE ? [] : [stem]), ...(mayEndInE ? [`${stem}e`] : [])];
+  const plural = (base: string): string => base + (/(s|x|z|ch|sh)$/.test(base) ? 'es' : 's');
+  return [
+    ...bases,
+    ...bases.map(plural),
+    `${word}'s`,
+    `${stem}ed`,
+    `${stem}ing`,
+    ...(mayEndInE && /(.)\1$/.test(stem) ? [stem.slice(0, -1)] : []),
+  ];
 }
 
 /** Each word counts once, by the form that matches best. */
@@ -25,9 +33,16 @@ export function anyForm(field: string, text: string): Json[] {
       const [, word, possessive] = /^\W*([a-z]{4,})(['’]s)?\W*$/.exec(typed.toLowerCase()) ?? [];
       const exact = { match: { [field]: typed } };
       if (word === undefined) return exact;
-      const others = [...new Set(possessive ? [word] : formsOf(word))].join(' ');
+      const others = [
+        ...new Set(possessive ? [word] : formsOf(word).filter((form) => form !== word)),
+      ];
       return {
-        dis_max: { queries: [exact, { match: { [field]: { query: others, boost: OTHER_FORM } } }] },
+        dis_max: {
+          queries: [
+            exact,
+            ...others.map((query) => ({ match: { [field]: { query, boost: OTHER_FORM } } })),
+          ],
+        },
       };
     });
 }
