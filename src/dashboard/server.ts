@@ -59,11 +59,17 @@ function guard(app: FastifyInstance, token: string | undefined): void {
   });
 }
 
-/** The plugin calls every body required, but each action works without one. */
+interface Body {
+  required: boolean;
+  content: { 'application/json': { schema: object } };
+}
+
+/** The plugin calls every body required, but most actions work without one. */
 function withOptionalBodies<Description extends object>(description: Description): Description {
-  const { paths } = description as { paths: Record<string, { post?: { requestBody: object } }> };
+  const { paths } = description as { paths: Record<string, { post?: { requestBody: Body } }> };
   for (const { post } of Object.values(paths)) {
-    if (post) post.requestBody = { ...post.requestBody, required: false };
+    if (post)
+      post.requestBody.required = 'required' in post.requestBody.content['application/json'].schema;
   }
   return description;
 }

@@ -175,12 +175,14 @@ test('every path that the OpenAPI description offers to GET answers', async () =
     'approve',
     'drain',
     'pause',
+    'refresh',
     'reject',
     'resume',
     'retry',
     'sync',
   ]);
-  for (const path of offering('post')) expect(paths[path].post.requestBody.required).toBe(false);
+  for (const path of offering('post'))
+    expect(paths[path].post.requestBody.required).toBe(path.endsWith('refresh'));
 });
 
 test('no answer holds a password from the config or from an error', async () => {

@@ -52,7 +52,8 @@ test('the package declares every package that its code loads', () => {
 
 test('Temporal is pinned, because the prebuilt bundle must match the installed worker', () => {
   const versions = Object.entries(manifest.dependencies)
-    .filter(([name]) => name.startsWith('@temporalio/'))
+    // That one only reads settings, and has releases of its own.
+    .filter(([name]) => name.startsWith('@temporalio/') && name !== '@temporalio/envconfig')
     .map(([, version]) => version);
   expect([...new Set(versions)]).toEqual([expect.stringMatching(/^\d+\.\d+\.\d+$/)]);
 });

@@ -61,7 +61,7 @@ async function restoreState({ keelsync, source, search }: Scene, folder: string)
 }
 
 test.each(readdirSync(RECORDED))(
-  'what release %s stored resumes without writing anything again',
+  'what release %s stored resumes without writing any row again',
   async (release) => {
     const { keelsync, source, search, keyspace } = scene;
     await restoreSinks(scene, join(RECORDED, release));
@@ -72,6 +72,10 @@ test.each(readdirSync(RECORDED))(
     };
     await search.rest('POST', `${search.name}/_refresh`);
     const before = await versions();
+    const KEPT = 'notes:["kept.md"]';
+    const { _keelsync, ...kept } = (
+      await search.rest('GET', `${search.name}/_doc/${encodeURIComponent(KEPT)}`)
+    )._source;
     await source.query(`insert into orders values (5, 'new')`);
 
     await keelsync.apply(CONNECTORS);
@@ -88,7 +92,13 @@ test.each(readdirSync(RECORDED))(
       held: 3,
       stats: { added: 0, modified: 0, deleted: 0, unchanged: 1, errors: 1 },
     });
-    expect(await versions()).toEqual({ ...before, 'public.orders:["5"]': expect.any(Number) });
+    // A file is written once, to gain the fields that are new, and keeps those that it had.
+    expect(await versions()).toEqual({
+      ...before,
+      [KEPT]: expect.any(Number),
+      'public.orders:["5"]': expect.any(Number),
+    });
+    expect((await search.documents())[KEPT]).toMatchObject(kept);
     expect(await keyspace.ids()).toEqual(
       [1, 2, 3].map((code) => `public.parts:["acme","${code}"]`),
     );
