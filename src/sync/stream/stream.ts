@@ -1,5 +1,7 @@
 // Follows a change feed: refreshes the keys of each batch, then records its position.
 
+import { listOpenRuns } from '../../state/runs';
+import { hasWorkLeft } from '../survey/faults';
 import pLimit from 'p-limit';
 import type { ChangeBatch, ChangeFeed } from '../../model/change-stream';
 import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
@@ -39,10 +41,21 @@ export async function needsSurvey(job: Job): Promise<boolean> {
   return (await hasRecovered(job)) || hasMoved(job);
 }
 
+/** A run of the agent may end and leave work, as when it was cancelled or a target was set aside meanwhile. */
+async function isWorkAbandoned({ store, connector: { id } }: Job): Promise<boolean> {
+  return (await hasWorkLeft(store, id)) && (await listOpenRuns(store, id)).length === 0;
+}
+
 async function watch(job: Job): Promise<never> {
+  // One look may fall between two runs.
+  let abandoned = 0;
+  async function look(): Promise<boolean> {
+    abandoned = (await isWorkAbandoned(job)) ? abandoned + 1 : 0;
+    return abandoned > 1 || needsSurvey(job);
+  }
   for (;;) {
     await pause(job, WATCH_MS);
-    const moved = await needsSurvey(job).catch((error: unknown) => {
+    const moved = await look().catch((error: unknown) => {
       // The writes find out about an outage by themselves, and wait it out without reconnecting.
       if (blameOf(error) === 'transient') return false;
       throw error;

@@ -151,3 +151,15 @@ test('the rail holds a mass deletion until it is approved or rejected', async ()
   await shop.expectExact('items', 'kept');
   expect(await shop.status()).toMatchObject({ health: 'ok', held: 0 });
 });
+
+test('work that a run of the agent has left undone is taken up while the stream goes on', async () => {
+  await shop.createTable('items', 5);
+  await shop.start(['items']);
+  await keelsync.state.query('UPDATE keelsync.targets SET needs_verify = true');
+  expect((await keelsync.ok('status', 'shop')).phase).toBe('reconciling');
+  await keelsync.ok('wait', 'shop', '--timeout', '90s');
+  expect((await keelsync.ok('runs', 'shop'))[0]).toMatchObject({
+    kind: 'verify',
+    outcome: 'succeeded',
+  });
+});
