@@ -73,9 +73,8 @@ test.each(readdirSync(RECORDED))(
     await search.rest('POST', `${search.name}/_refresh`);
     const before = await versions();
     const KEPT = 'notes:["kept.md"]';
-    const { _keelsync, ...kept } = (
-      await search.rest('GET', `${search.name}/_doc/${encodeURIComponent(KEPT)}`)
-    )._source;
+    const kept = (await search.documents())[KEPT];
+    delete kept._keelsync;
     await source.query(`insert into orders values (5, 'new')`);
 
     await keelsync.apply(CONNECTORS);
