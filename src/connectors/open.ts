@@ -12,7 +12,7 @@ import { openSink, sinkDescriptor } from '../sinks/registry';
 import { openSource, sourceDescriptor } from '../sources/registry';
 import type { Adapters } from '../sync/job/adapters';
 
-interface Closable {
+export interface Closable {
   close(): Promise<void>;
 }
 

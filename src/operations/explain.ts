@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { NO_CACHE, withAdapters } from '../connectors/open';
 import { redact } from '../logging/secrets';
-import { getConnector } from '../state/connectors';
 import { explain, type Explanation, VERDICTS } from '../sync/compare/explain';
 import type { Naming } from '../sync/job/named-item';
+import { findApplied } from './applied';
 import { forConnector } from './refusal';
 import type { Session } from './session';
 
@@ -21,17 +21,9 @@ export async function explainItem(
   name: string,
   naming: Naming,
 ): Promise<Explanation> {
-  const { store, log } = session;
-  const { id: installation } = await session.installation();
-  const connector = await getConnector(store, name);
-  const { id: connectorId, config, baseDir } = connector;
-  const context = {
-    connectorId,
-    installation,
-    baseDir,
-    log,
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  };
+  const { store } = session;
+  const { connector, context } = await findApplied(session, name, TIMEOUT_MS);
+  const { config } = connector;
   const { verdict, reason, remedy } = await forConnector(name, () =>
     withAdapters(config, context, NO_CACHE, (adapters) =>
       explain({ ...adapters, store, connector }, naming),

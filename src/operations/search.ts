@@ -7,9 +7,10 @@ import type { AdapterContext } from '../model/context';
 import { KeelsyncError, messageOf } from '../model/errors';
 import type { Hit } from '../model/search';
 import type { Target } from '../model/target';
-import { type Connector, getConnector } from '../state/connectors';
+import type { Connector } from '../state/connectors';
 import { listTargets } from '../state/targets';
 import { chooseTarget } from '../sync/job/named-item';
+import { findApplied } from './applied';
 import { forConnector } from './refusal';
 import type { Session } from './session';
 
@@ -77,17 +78,9 @@ export async function searchConnector(
   name: string,
   request: SearchRequest,
 ): Promise<z.output<typeof answerShape>> {
-  const { store, log } = session;
-  const { id: installation } = await session.installation();
-  const connector = await getConnector(store, name);
-  const { id: connectorId, config, baseDir } = connector;
-  const context = {
-    connectorId,
-    installation,
-    baseDir,
-    log,
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  };
+  const { store } = session;
+  const { connector, context } = await findApplied(session, name, TIMEOUT_MS);
+  const { id: connectorId, config } = connector;
   return forConnector(name, () =>
     withSink(config, context, async (sink) => {
       const search = sink.search?.bind(sink);

@@ -2,6 +2,7 @@
 // the state store and to Temporal on first use.
 
 import type { Client } from '@temporalio/client';
+import type { Closable } from '../connectors/open';
 import type { Log } from '../model/context';
 import { KeelsyncError } from '../model/errors';
 import { findInstallation, type Installation } from '../state/installation';
@@ -19,10 +20,6 @@ export interface Session {
   client(): Promise<Client>;
   /** Keeps what is slow to open until the session ends, or until it is asked for with other settings. */
   keep<T extends Closable>(name: string, settings: string, open: () => Promise<T>): Promise<T>;
-  close(): Promise<void>;
-}
-
-interface Closable {
   close(): Promise<void>;
 }
 

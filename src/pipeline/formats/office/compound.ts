@@ -3,6 +3,7 @@ import { CFB } from '@e965/xlsx';
 import { encrypted, type Outline, timeOf } from '../../outline';
 import { decodeCodePage } from '../decode';
 
+/** Office wraps a file of its newer formats in this container when it encrypts it. */
 const ENCRYPTED_PART = Buffer.from('EncryptedPackage', 'utf16le');
 
 interface Container {
@@ -14,13 +15,11 @@ const library = CFB as { parse(bytes: Buffer): Container };
 
 /** Gives the streams at the top by name. Those of an embedded object lie deeper. */
 export function openCompound(bytes: Buffer): (name: string) => Buffer | undefined {
-  // Office wraps a file of its newer formats in this container when it encrypts it.
-  const wrapped = bytes.includes(ENCRYPTED_PART);
   let container: Container;
   try {
     container = library.parse(bytes);
   } catch (error) {
-    throw wrapped ? encrypted() : error;
+    throw bytes.includes(ENCRYPTED_PART) ? encrypted() : error;
   }
   const { FullPaths: paths, FileIndex: files } = container;
   function stream(name: string): Buffer | undefined {

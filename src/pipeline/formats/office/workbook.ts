@@ -1,7 +1,7 @@
 // Excel's formats, old and new.
-import { CFB } from '@e965/xlsx';
 import {
   type CellObject,
+  CFB,
   read,
   set_cptable,
   utils,
