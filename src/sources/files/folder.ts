@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import { lstat, opendir, realpath, stat, statfs } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import { KeelsyncError, messageOf } from '../../model/errors';
-import type { Scope } from './scope';
+import type { Scope } from '../paths/scope';
 
 export interface Folder {
   /** With every link resolved. */

@@ -13,7 +13,8 @@ import { confirmFolder, findFolder } from './folder';
 import { listFiles } from './list';
 import { openMounts } from './mounts';
 import { readFile } from './read';
-import { inScope, scopeOf } from './scope';
+import { inScope, scopeOf } from '../paths/scope';
+import { whyOutOfScope } from '../paths/wording';
 
 const OPEN_FILES = 32;
 
@@ -102,22 +103,12 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
       const exists =
         !key.split('/').includes('..') && (await lstat(join(path, key)).catch(() => null));
       if (!exists) return null;
-      if (scope.excludes(key))
-        return {
-          reason: 'source.exclude matches its path',
-          remedy: 'To index it, change source.exclude.',
-        };
       if (inScope(scope, key))
         return {
           reason: 'it is no plain file, or is a link to one that is left out',
           remedy: 'Name the file itself, within source.path.',
         };
-      return {
-        reason: config.include
-          ? 'source.include does not match its path'
-          : 'it is hidden, or of a format that is not indexed by default',
-        remedy: 'To index it, add a pattern for it to source.include.',
-      };
+      return whyOutOfScope(config, scope.excludes(key));
     },
 
     async close() {},

@@ -6,7 +6,7 @@ import type { ListedItem, ListPage } from '../../model/source';
 import { folderError, isAbsent, locate, type Measure, versionOf } from './folder';
 import { type Measurer, openMeasurer } from './measure';
 import type { Mounts } from './mounts';
-import type { Scope } from './scope';
+import type { Scope } from '../paths/scope';
 
 const PAGE_SIZE = 2000;
 

@@ -7,7 +7,8 @@ import { promisify } from 'node:util';
 import { messageOf } from '../../model/errors';
 import type { ReadRequest, ReadResult } from '../../model/source';
 import { codeOf, folderError, isAbsent, locate, versionOf } from './folder';
-import type { Scope } from './scope';
+import type { Scope } from '../paths/scope';
+import { tooLarge, urlUnder } from '../paths/wording';
 
 // Plain descriptors are markedly cheaper than FileHandles when the files are small.
 const open = promisify(fs.open);
@@ -53,10 +54,8 @@ async function readOpenFile(
   if (!stats.isFile()) return { key, status: 'gone' };
   const version = versionOf(stats);
   if (version === knownVersion) return { key, status: 'unchanged' };
-  if (stats.size > maxBytes) {
-    const reason = `the file is too large: ${stats.size} bytes, and source.maxSize allows ${maxBytes}`;
-    return { key, status: 'failed', reason };
-  }
+  if (stats.size > maxBytes)
+    return { key, status: 'failed', reason: tooLarge(stats.size, maxBytes) };
   // A second write within one step of the clock would leave the version as it is.
   if (Math.abs(Date.now() - stats.ctimeMs) < CLOCK_STEP_MS) await delay(CLOCK_STEP_MS);
   const name = key.normalize();
@@ -68,9 +67,7 @@ async function readOpenFile(
       type: 'document',
       bytes: await readBytes(descriptor, stats.size),
       path: name,
-      url: baseUrl
-        ? baseUrl.replace(/\/?$/, '/') + key.split('/').map(encodeURIComponent).join('/')
-        : pathToFileURL(join(path, key)).href,
+      url: baseUrl ? urlUnder(baseUrl, key) : pathToFileURL(join(path, key)).href,
       modified: stats.mtime.toJSON() ?? undefined,
       metadata: { path: name },
     },

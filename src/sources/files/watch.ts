@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import type { Watching } from '../../model/source';
 import { codeOf, findFolder, isAbsent } from './folder';
-import type { Scope } from './scope';
+import type { Scope } from '../paths/scope';
 
 const CONFIRM_MS = 5000;
 

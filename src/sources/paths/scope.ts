@@ -1,7 +1,9 @@
+// Which paths `include`, `exclude` and the defaults take.
+
 import picomatch from 'picomatch';
 import { formatOf } from '../../formats/index';
 import { globMatcher } from '../../settings/globs';
-import type { FilesSourceConfig } from './config';
+import type { PathsConfig } from './config';
 
 /** Paths are relative to the folder, with forward slashes. */
 export interface Scope {
@@ -17,7 +19,7 @@ export interface Scope {
 
 const folded = (path: string): string => path.normalize().toLowerCase();
 
-export function scopeOf({ include, exclude }: FilesSourceConfig): Scope {
+export function scopeOf({ include, exclude }: PathsConfig): Scope {
   const excluded = exclude.length > 0 ? globMatcher(exclude, { dot: true }) : () => false;
   const included = include && globMatcher(include, { dot: false });
   const bases = (include ?? ['**']).map((pattern) => {
