@@ -8,9 +8,10 @@ import { files } from './files/descriptor';
 import { neo4j } from './neo4j/descriptor';
 import { odata } from './odata/descriptor';
 import { postgres } from './postgres/descriptor';
+import { s3 } from './s3/descriptor';
 import { web } from './web/descriptor';
 
-export const SOURCES = [postgres, neo4j, files, web, confluence, odata, custom];
+export const SOURCES = [postgres, neo4j, files, s3, web, confluence, odata, custom];
 
 /** `config` has passed the schema, so its kind is registered. */
 export function sourceDescriptor(config: { kind: string }): SourceDescriptor {
