@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Stamp, StoredId } from '../../model/sink';
 import { bodyOf, type Cluster, pathOf } from './cluster';
 import { failureOf, incomplete, serverError } from './failures';
-import { membersOf, partsOf } from './raw-json';
+import { membersOf, partsOf } from '../../model/raw-json';
 
 const IDS_PER_REQUEST = { marks: 2000, bodies: 100 };
 

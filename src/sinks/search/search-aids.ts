@@ -3,7 +3,7 @@
 import type { Field, Fields, Target } from '../../model/target';
 import type { Index } from './indexes';
 import { fieldAt } from './json';
-import { mapAt, membersOf, partsOf, withoutMember } from './raw-json';
+import { mapAt, membersOf, partsOf, withoutMember } from '../../model/raw-json';
 import { hasTwin, isSchemaless, schemalessPaths } from './schemaless';
 
 /** A string, with a colon if it is a name, or a number or a boolean. */

@@ -93,6 +93,11 @@ const table = z.strictObject({
     .optional()
     .describe('Makes the bare key the id. The table needs an index of its own.'),
   routing: text.optional().describe('The column or field whose value chooses the shard.'),
+  access: text
+    .optional()
+    .describe(
+      'SQL on the row that gives the list of principals who may read it, such as user:NAME.',
+    ),
   follows: z
     .record(tableName, z.union([text, names]))
     .optional()

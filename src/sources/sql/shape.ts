@@ -1,5 +1,6 @@
 // Resolves what a config says about one JSON object: its columns, fields and embeds.
 
+import { READERS_FIELD } from '../../model/access';
 import { KeelsyncError } from '../../model/errors';
 import { standInNames } from '../../model/field-names';
 import type { EmbedConfig, TableConfig } from './config';
@@ -18,7 +19,10 @@ export interface Planning<T extends SqlTable> {
   indexed: boolean;
 }
 
-type ShapeConfig = Pick<TableConfig, 'columns' | 'exclude' | 'fields' | 'where' | 'embed'>;
+type ShapeConfig = Pick<
+  TableConfig,
+  'columns' | 'exclude' | 'fields' | 'where' | 'embed' | 'access'
+>;
 
 /** Says where in the config the fault of `work` is. */
 export function placed<R>(place: string, work: () => R): R {
@@ -188,6 +192,10 @@ export function planShape<T extends SqlTable>(
       declared: type,
     };
   });
+  if (config.access !== undefined) {
+    const expression = expressionOf(table, config.access, `${place}.access`);
+    fields.push({ path: [READERS_FIELD], expression, declared: undefined });
+  }
   // An excluded column that no longer exists is an error, since it may live on under another name.
   const excluded = named('exclude') ?? [];
   // A field takes the place of a column of its name.
