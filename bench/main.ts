@@ -13,6 +13,7 @@ import { pgsyncJoined, pgsyncRows } from './cases/pgsync';
 import { reconcile, reconcileMemory, verify } from './cases/reconcile';
 import { redis } from './cases/redis';
 import { catchUp, hugeTransaction } from './cases/stream';
+import { s3 } from './cases/s3';
 import { watch } from './cases/watch';
 import { startMissingServers } from './servers';
 import { openSession, type Bench } from './session';
@@ -30,6 +31,7 @@ const CASES: Record<string, [run: (bench: Bench) => Promise<void>, needs: Servic
   reconcile: [reconcile, SEARCH],
   files: [files, SEARCH],
   watch: [watch, SEARCH],
+  s3: [s3, SEARCH],
   'pgsync-rows': [pgsyncRows, [...SEARCH, 'redis']],
   'pgsync-joined': [pgsyncJoined, [...SEARCH, 'redis']],
   'two-workers': [twoWorkers, SEARCH],

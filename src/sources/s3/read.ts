@@ -36,7 +36,7 @@ async function download(reading: Reading, request: ReadRequest): Promise<ReadRes
     const reason =
       size > maxBytes
         ? tooLarge(size, maxBytes)
-        : `the file is too large: it unpacks to more than the ${maxBytes} bytes that source.maxSize allows`;
+        : `the file is too large: it has, or unpacks to, more than the ${maxBytes} bytes that source.maxSize allows`;
     return { key, status: 'failed', reason };
   }
   const path = key.normalize();
