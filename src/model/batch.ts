@@ -21,6 +21,13 @@ export interface WriteBatch {
   locations: (Location | undefined)[];
 }
 
+/** Records as a source has read them, laid out as a `WriteBatch` is. */
+export interface PackedRecords extends Pick<WriteBatch, 'bodies' | 'offsets' | 'marks'> {
+  keys: Key[];
+  /** Further keys, about which only `Source.read` can answer: large, faulty or absent ones. */
+  unread: Key[];
+}
+
 /** Why one write was not applied. */
 export type Refusal =
   /** This equal or later stamp came first. The engine reads the item again. */

@@ -1,6 +1,7 @@
 // The contract of a source. This folder holds the contracts between the engine and its adapters,
 // and imports nothing else of the program.
 
+import type { PackedRecords } from './batch';
 import type { ChangeStream } from './change-stream';
 import type { Digest, Marks } from './digest';
 import type { Finding } from './errors';
@@ -134,6 +135,21 @@ export interface RangeReader {
   read(target: Target, range: KeyRange, limit: number): Promise<RangeItem[]>;
 }
 
+/**
+ * Reads records as one block of bytes, with no object for each. The bytes and marks are those that
+ * `read` gives. Null leaves the question to `read` or `ranges`, and is always allowed.
+ */
+export interface PackedReader {
+  /** Each key is in `keys` or in `unread`, once. */
+  byKeys(target: Target, keys: Key[]): Promise<PackedRecords | null>;
+  /** As `RangeReader.read`. Without `last`, the range is finished. */
+  byRange(
+    target: Target,
+    range: KeyRange,
+    limit: number,
+  ): Promise<(PackedRecords & { last?: Key }) | null>;
+}
+
 /** What a watch tells of a source's only target. It may miss a change, or report one that is none. */
 export interface Watching {
   /** What changed since then, before the watch began, is reported too. */
@@ -209,6 +225,9 @@ export interface Source {
 
   /** Present when the source can read by key ranges. A stream bootstraps through it. */
   readonly ranges?: RangeReader;
+
+  /** A cheaper way to read, for a stream whose records go to the sink as they are. */
+  readonly packed?: PackedReader;
 
   /** The digests of the marks that `read` gives. */
   digests?(target: Target, options: { hashes: boolean }): Promise<Digest[]>;

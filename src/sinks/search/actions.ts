@@ -33,6 +33,10 @@ function addressOf(id: string, location: Location | undefined): string {
 
 const versioned = (stamp: Stamp): string => `,"version":${stamp},"version_type":"external"}}\n`;
 
+/** A guess at the length of a batch's actions, which as a rule saves growing their buffer. */
+export const bytesOfActions = ({ ids, bodies }: WriteBatch): number =>
+  bodies.length + 250 * ids.length;
+
 export function* actionsOf(
   connectorId: string,
   target: Target,

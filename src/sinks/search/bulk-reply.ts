@@ -11,17 +11,21 @@ import {
   type ServerError,
 } from './failures';
 
-export const BULK_FILTER = ['_id', 'status', 'error'].map((field) => `items.*.${field}`).join();
+/** The ids are needed only where an ingest pipeline has run, which `ingest_took` betrays. */
+export const replyFilter = (withIds: boolean): string =>
+  `items.*.status,items.*.error,${withIds ? 'items.*._id' : 'ingest_took'}`;
 
 // A recursive schema cannot be compiled, and a reply has thousands of items.
 const error = z.custom<ServerError>((value) => serverError.safeParse(value).success);
-const item = z.object({ _id: z.string(), status: z.int(), error: error.optional() });
+const item = z.object({ _id: z.string().optional(), status: z.int(), error: error.optional() });
 const answer = z.object({
   index: item.optional(),
   delete: item.optional(),
   update: item.optional(),
 });
-export const bulkReply = z.compile(z.object({ items: z.array(answer) }));
+export const bulkReply = z.compile(
+  z.object({ items: z.array(answer), ingest_took: z.number().optional() }),
+);
 
 type Item = z.output<typeof item>;
 type Answer = z.output<typeof answer>;
@@ -58,7 +62,7 @@ function resultOf(
 
 function itemFor(action: Part, from: Answer | undefined): Item | undefined {
   const found = action.deletes ? from?.delete : from?.index;
-  return found?._id === action.id ? found : undefined;
+  return (found?._id ?? action.id) === action.id ? found : undefined;
 }
 
 /** OpenSearch shuffles the answers for documents that an ingest pipeline failed or dropped. */
@@ -69,6 +73,17 @@ function reordered(actions: Part[], answers: Answer[]): Answer[] {
     byAction.set(key, [...(byAction.get(key) ?? []), each]);
   }
   return actions.map(({ id, deletes }) => byAction.get((deletes ? '-' : '+') + id)?.shift() ?? {});
+}
+
+const UNIFORM = { created: 201, updated: 200 };
+
+/** The effect that all `count` writes had, if the reply says just that. Parsing it would cost more than sending them did. */
+export function uniformEffect(text: string, count: number): keyof Applied | null {
+  for (const effect of ['created', 'updated'] as const) {
+    const one = `{"index":{"status":${UNIFORM[effect]}}}`;
+    if (text === `{"items":[${`${one},`.repeat(count - 1)}${one}]}`) return effect;
+  }
+  return null;
 }
 
 export function addAnswers(

@@ -1,13 +1,12 @@
 // The sink for OpenSearch and Elasticsearch. What differs between the two is a `Vendor`.
 
-import { find } from './find';
 import { z } from 'zod';
 import { emptyReport } from '../../model/batch';
 import type { AdapterContext } from '../../model/context';
 import type { Sink, StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { collectFindings } from '../claims';
-import { actionsOf } from './actions';
+import { actionsOf, bytesOfActions } from './actions';
 import { admit } from './admission';
 import { sendBulk } from './bulk';
 import { checkIndex } from './check';
@@ -15,6 +14,7 @@ import { type Cluster, connectCluster } from './cluster';
 import { indexNameOf, type SearchSinkConfig } from './config';
 import { getDocuments } from './documents';
 import { beginFill, endFill } from './filling';
+import { find } from './find';
 import { countForeign } from './foreign';
 import {
   claimOn,
@@ -128,7 +128,10 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
           aidFor(index, target, batch.bodies),
         );
         if (isRouted(index, target)) return await sendRouted(cluster, index, [...actions], stamp);
-        return await sendBulk(cluster, writeAlias(index), actions);
+        return await sendBulk(cluster, writeAlias(index), actions, {
+          mayPipe: hasIngestPipeline(index),
+          bytes: bytesOfActions(batch),
+        });
       } catch (error) {
         writable.delete(name);
         throw error;

@@ -12,6 +12,7 @@ import { checkSource } from './check';
 import type { PostgresSourceConfig } from './config';
 import { openDatabase } from './database';
 import { digestsOf, listKeys } from './read/list';
+import { openPacked } from './read/packed';
 import { openRanges } from './read/ranges';
 import { documentQuery, readKeys, whyExcluded } from './read/read';
 import { inStepWith } from './replica';
@@ -43,6 +44,7 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
     batchSize: 1000,
     changes: openChanges(db, plans, config, context),
     ranges: openRanges(reads, plans),
+    packed: openPacked(reads, plans),
 
     async check() {
       if (reads !== db) await reads.query('SELECT');

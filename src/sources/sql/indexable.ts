@@ -4,7 +4,7 @@ import { parse, stringify } from 'lossless-json';
 
 /** A string, which is passed over, or a number. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-const MAX_NUMBER_LENGTH = 1000;
+export const MAX_NUMBER_LENGTH = 1000;
 
 /** A number of over a thousand characters becomes a string of its digits. */
 export function withoutHugeNumbers(json: string): string {

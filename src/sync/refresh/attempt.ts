@@ -1,7 +1,7 @@
 // One try at a refresh: renders what was read, writes it, and sorts the items by what happened.
 
 import { type Applied, startBatch } from '../../model/batch';
-import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
+import { KeelsyncError } from '../../model/errors';
 import { type Counts, noCounts } from '../../model/run';
 import type { Stamp } from '../../model/sink';
 import type { ReadResult } from '../../model/source';
@@ -9,7 +9,7 @@ import type { Key, Target } from '../../model/target';
 import type { LedgerEntry } from '../../state/ledger';
 import type { Job } from '../job/job';
 import type { Permit } from '../job/permits';
-import { allRetried, cameLate, deliver, type Delivery } from './deliver';
+import { allRetried, cameLate, deliver, type Delivery, isRetried } from './deliver';
 import type { Item } from './reading';
 import { render, type Rendered } from './render';
 
@@ -33,6 +33,8 @@ export interface ItemOutcome {
 export interface Refreshed {
   target: Target;
   outcomes: ItemOutcome[];
+  /** Documents that were written without an outcome of their own, since nothing more is to be said of them. */
+  packed?: { ids: string[]; stamp: Stamp };
   applied: Applied;
   work: Counts;
 }
@@ -132,7 +134,7 @@ export async function attempt(
     batch,
     permit,
   ).catch((error: unknown): Delivery => {
-    if (blameOf(error) !== 'transient' || hasCode(error, 'LEASE_LOST', 'SINK_MISSING')) throw error;
+    if (!isRetried(error)) throw error;
     trouble = error;
     return allRetried(batch, '');
   });

@@ -11,12 +11,13 @@ import type { Counter } from './counters';
 async function updateExceptions(
   tx: Db,
   job: Job,
-  { target, outcomes }: Refreshed,
+  { target, outcomes, packed }: Refreshed,
   state: Fenced,
 ): Promise<void> {
   const sound = outcomes.filter(({ status }) => status !== 'failed');
   if (state.hasDeadLetters) {
     const written = sound.map(({ item, stamp }) => ({ id: item.id, stamp }));
+    if (packed) for (const id of packed.ids) written.push({ id, stamp: packed.stamp });
     await clearDeadLetters(tx, job.connector.id, target.name, written);
   }
   const letters = outcomes
@@ -29,7 +30,7 @@ async function updateExceptions(
   state.hasDeadLetters ||= letters.length > 0;
   if (!state.hasHolds) return;
   const decided = sound.filter(({ status }) => status !== 'gone').map(({ item }) => item.id);
-  await releaseHeld(tx, job.connector.id, target.name, decided);
+  await releaseHeld(tx, job.connector.id, target.name, decided.concat(packed?.ids ?? []));
 }
 
 /**

@@ -5,8 +5,8 @@ import type { ItemOutcome, Refreshed } from './attempt';
 
 export type Counter = (refreshed: Refreshed) => Partial<Stats>;
 
-function tally({ outcomes }: Refreshed): Record<ItemOutcome['status'], number> {
-  const counts = { written: 0, removed: 0, unchanged: 0, gone: 0, failed: 0 };
+function tally({ outcomes, packed }: Refreshed): Record<ItemOutcome['status'], number> {
+  const counts = { written: packed?.ids.length ?? 0, removed: 0, unchanged: 0, gone: 0, failed: 0 };
   for (const { status } of outcomes) counts[status]++;
   return counts;
 }

@@ -1,5 +1,5 @@
 import { emptyReport, isDelete, type WriteBatch, type WriteReport } from '../../model/batch';
-import { hasCode, messageOf } from '../../model/errors';
+import { blameOf, hasCode, messageOf } from '../../model/errors';
 import type { Sink } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { wasRebuiltWithin } from '../../state/rebuilds';
@@ -18,6 +18,11 @@ export function allRetried({ ids }: WriteBatch, reason: string): WriteReport {
     ...emptyReport(),
     refused: new Map(ids.map((_, at) => [at, { status: 'retry', reason }])),
   };
+}
+
+/** Whether a write that threw this is simply tried again, from a new read. */
+export function isRetried(error: unknown): boolean {
+  return blameOf(error) === 'transient' && !hasCode(error, 'LEASE_LOST', 'SINK_MISSING');
 }
 
 async function mirror(
@@ -55,7 +60,7 @@ export async function deliver(
   batch: WriteBatch,
   permit: Permit,
 ): Promise<Delivery> {
-  if (items.length === 0) return emptyReport();
+  if (batch.ids.length === 0) return emptyReport();
   await job.books.writes.beforeWrite(job, target, items, permit);
   job.signal.throwIfAborted();
   const report = await job.sink.write(target, batch, permit);

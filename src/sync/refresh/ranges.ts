@@ -1,15 +1,15 @@
 // Copies a whole target by key ranges, with a checkpoint for each.
 
 import { refOf } from '../../model/ids';
-import type { KeyRange, RangeReader, ReadResult } from '../../model/source';
+import type { KeyRange, RangeReader } from '../../model/source';
 import type { Key, Target } from '../../model/target';
 import { advanceStep } from '../../state/runs';
 import type { Db } from '../../state/store';
 import { checkpoint, fenced, type RunJob } from '../job/job';
 import { inOrder } from '../job/overlap';
-import type { Permit } from '../job/permits';
 import type { Refreshed } from './attempt';
-import { type Refresher, refresherFor } from './refresh';
+import { packedReaderOf } from './packed';
+import { refresherFor } from './refresh';
 
 const ROWS_PER_RANGE = 100_000;
 const MAX_RANGES = 256;
@@ -75,20 +75,35 @@ export async function openRanges(
   return open;
 }
 
-async function* readsOf(
-  job: RunJob,
-  target: Target,
-  range: KeyRange,
-  refresher: Refresher,
-): AsyncGenerator<{ permit: Permit; results: ReadResult[]; last: Key; count: number }> {
-  for (let { after } = range; ;) {
+/** A page that has been read. */
+interface Page {
+  write(): Promise<Refreshed>;
+  last: Key;
+  count: number;
+}
+
+async function* pagesOf(job: RunJob, target: Target, range: KeyRange): AsyncGenerator<Page> {
+  const refresher = refresherFor(job, target);
+  const reader = await packedReaderOf(job, target);
+
+  async function next(rest: KeyRange): Promise<Page | null> {
     const permit = await refresher.permit();
-    const results = await rangesOf(job).read(target, { ...range, after }, ROWS_PER_READ);
-    const last = results.at(-1)?.key;
-    if (last === undefined) return;
-    after = last;
-    yield { permit, last, results, count: results.length };
+    const packed = await reader?.byRange(target, rest, ROWS_PER_READ);
+    if (packed) {
+      const { last, keys, unread } = packed;
+      if (last === undefined) return null;
+      const count = keys.length + unread.length;
+      return { write: () => refresher.refreshPacked(packed, permit), last, count };
+    }
+    const results = await rangesOf(job).read(target, rest, ROWS_PER_READ);
+    const [last, count] = [results.at(-1)?.key, results.length];
+    if (last === undefined) return null;
+    const items = results.map(({ key }) => refOf(target.ids, key));
+    return { write: () => refresher.refresh(items, { first: { permit, results } }), last, count };
   }
+
+  for (let page = await next(range); page; page = await next({ ...range, after: page.last }))
+    yield page;
 }
 
 /** Reads on while it writes. `record` must run `save` in the transaction that counts the batch. */
@@ -102,16 +117,11 @@ export async function copyRange(
   const saved = placeOf(job, unit);
   const place = (await saved.load()) ?? { after: range?.after ?? null, rows: 0, done: false };
   if (!range || place.done) return;
-  const refresher = refresherFor(job, target);
   await inOrder(
     job,
-    readsOf(job, target, { ...range, after: place.after }, refresher),
+    pagesOf(job, target, { ...range, after: place.after }),
     READS_AT_ONCE,
-    (first) =>
-      refresher.refresh(
-        first.results.map(({ key }) => refOf(target.ids, key)),
-        { first },
-      ),
+    (page) => page.write(),
     (refreshed, { last, count }) =>
       record(refreshed, async (tx) => {
         place.after = last;

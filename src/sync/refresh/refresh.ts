@@ -2,19 +2,23 @@
 // and deliver, and repeats what the sink did not take. Its caller then has `commit` record the
 // outcome.
 
-import { addApplied, emptyReport } from '../../model/batch';
+import { addApplied, emptyReport, type PackedRecords } from '../../model/batch';
 import { type Problem, problemOf } from '../../model/errors';
+import { refOf } from '../../model/ids';
 import { COUNTERS, noCounts } from '../../model/run';
 import type { Stamp } from '../../model/sink';
-import type { Target } from '../../model/target';
+import type { Key, Target } from '../../model/target';
 import { type Job, pause } from '../job/job';
 import { slices } from '../job/overlap';
 import { type Permit, permitsFor } from '../job/permits';
 import { attempt, type Refreshed, type RefreshOptions, sinkBusy } from './attempt';
+import { attemptPacked, packedReaderOf } from './packed';
 import { type Item, readItems } from './reading';
 
 const RUN_PATIENCE_MS = 30_000;
 const MAX_BACKOFF_MS = 2000;
+/** Fewer keys gain nothing from a packed read, and a deleted one would be asked about twice. */
+const LEAST_PACKED_KEYS = 20;
 const OVERTAKEN = 'another writer keeps overtaking this one';
 const TOO_SLOW = 'one item takes longer than its index.gc_deletes allows, so raise that';
 
@@ -22,6 +26,10 @@ export interface Refresher {
   permit(): Promise<Permit>;
   /** In a keyspace, no item may be in two calls at once. */
   refresh(items: Item[], options?: RefreshOptions): Promise<Refreshed>;
+  /** The same for bare keys, which the source may read packed. */
+  refreshKeys(keys: Key[]): Promise<Refreshed>;
+  /** Writes what a packed read gave that began after its permit was taken. */
+  refreshPacked(records: PackedRecords, permit: Permit): Promise<Refreshed>;
 }
 
 /**
@@ -83,21 +91,37 @@ export function refresherFor(
     }
   }
 
+  async function refresh(
+    items: Item[],
+    options: RefreshOptions = {},
+    done: Refreshed = { target, outcomes: [], applied: emptyReport().applied, work: noCounts() },
+  ): Promise<Refreshed> {
+    while (items.length > 0) {
+      const postponed: Item[] = [];
+      await refreshSome(items, options, done, postponed);
+      [items, options] = [postponed, { ...options, first: undefined }];
+    }
+    return done;
+  }
+
+  async function refreshPacked(records: PackedRecords, permit: Permit): Promise<Refreshed> {
+    const { done, again, refused } = await attemptPacked(job, target, records, permit);
+    if (refused) permits.discard(permit);
+    return refresh(again, {}, done);
+  }
+
   return {
     permit: () => permits.take(),
-    async refresh(items, options = {}) {
-      const done: Refreshed = {
-        target,
-        outcomes: [],
-        applied: emptyReport().applied,
-        work: noCounts(),
-      };
-      while (items.length > 0) {
-        const postponed: Item[] = [];
-        await refreshSome(items, options, done, postponed);
-        [items, options] = [postponed, { ...options, first: undefined }];
+    refresh,
+    refreshPacked,
+    async refreshKeys(keys) {
+      const reader = keys.length >= LEAST_PACKED_KEYS && (await packedReaderOf(job, target));
+      if (reader) {
+        const permit = await permits.take();
+        const records = await reader.byKeys(target, keys);
+        if (records) return refreshPacked(records, permit);
       }
-      return done;
+      return refresh(keys.map((key) => refOf(target.ids, key)));
     },
   };
 }

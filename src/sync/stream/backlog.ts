@@ -85,12 +85,12 @@ export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> 
       const writer = writers.get(name);
       if (!writer || keys.length === 0) return [];
       const { target, refresher } = writer;
-      const items = keys.map((key) => refOf(target.ids, key));
       try {
-        if (!stalled.has(name)) return [await refresher.refresh(items)];
+        if (!stalled.has(name)) return [await refresher.refreshKeys(keys)];
       } catch (error) {
         await stall(target, error);
       }
+      const items = keys.map((key) => refOf(target.ids, key));
       await fenced(job, (tx) => enqueue(tx, keyOf(job, target), items));
       return [];
     },

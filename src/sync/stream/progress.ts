@@ -71,7 +71,10 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
       }
       pending.push(...refreshes);
       position = batch.position;
-      const items = pending.reduce((sum, { outcomes }) => sum + outcomes.length, 0);
+      const items = pending.reduce(
+        (sum, { outcomes, packed }) => sum + outcomes.length + (packed?.ids.length ?? 0),
+        0,
+      );
       const quiet = items === 0 && settled && lagSeconds === 0;
       const due = Date.now() - committedAt >= (quiet ? IDLE_COMMIT_MS : BUSY_COMMIT_MS);
       if (due || batch.marked || items >= MAX_PENDING_ITEMS) await save();

@@ -1,20 +1,20 @@
 // Follows a change feed: refreshes the keys of each batch, then records its position.
 
-import { listOpenRuns } from '../../state/runs';
-import { hasWorkLeft } from '../survey/faults';
 import pLimit from 'p-limit';
 import type { ChangeBatch, ChangeFeed } from '../../model/change-stream';
 import { blameOf, hasCode, KeelsyncError } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { findPosition, recordLoss } from '../../state/cursors';
+import { listOpenRuns } from '../../state/runs';
 import { changesOf, fenced, type Job, pause } from '../job/job';
 import { inOrder, together } from '../job/overlap';
 import type { Refreshed } from '../refresh/attempt';
 import { refresherFor } from '../refresh/refresh';
-import { confine, hasRecovered } from '../survey/faults';
+import { confine, hasRecovered, hasWorkLeft } from '../survey/faults';
 import { movedTargets } from '../survey/sight';
 import { workableTargets } from '../survey/surveyed';
 import { type Backlog, openBacklog, type Writers } from './backlog';
+import { coalesced } from './coalesce';
 import { findGap } from './cursor';
 import { streamProgress } from './progress';
 import { applyTruncation } from './truncation';
@@ -76,10 +76,6 @@ async function applyBatch(backlog: Backlog, batch: ChangeBatch): Promise<Refresh
   return refreshes;
 }
 
-async function* batchesOf(feed: ChangeFeed): AsyncGenerator<ChangeBatch> {
-  for (;;) yield await feed.next(KEYS_PER_BATCH);
-}
-
 async function follow(job: Job, targets: Target[], feed: ChangeFeed): Promise<void> {
   const progress = streamProgress(job, feed);
   const writers: Writers = new Map(
@@ -93,7 +89,7 @@ async function follow(job: Job, targets: Target[], feed: ChangeFeed): Promise<vo
   const { versioned } = job.sink;
   const changes = inOrder(
     job,
-    batchesOf(feed),
+    coalesced(feed, KEYS_PER_BATCH),
     versioned ? BATCHES_AT_ONCE : 1,
     // Without stamps, only taking turns keeps two writes of one key in order.
     (batch) => (versioned ? applyBatch(backlog, batch) : inTurn(() => applyBatch(backlog, batch))),

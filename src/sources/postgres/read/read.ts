@@ -1,13 +1,12 @@
 import type { KeelsyncError } from '../../../model/errors';
 import type { KeyRange, RangeItem, ReadResult, RecordContent, Source } from '../../../model/source';
 import type { Key } from '../../../model/target';
-import { withoutHugeNumbers, withoutRepeatedNames } from '../../sql/indexable';
-import { expressionsOf, shapesOf } from '../../sql/plan';
-import { type Plan, resultOf } from '../catalog/plan';
-import { fieldOf, mayRepeatNames } from '../catalog/values';
+import type { Plan } from '../catalog/plan';
 import type { Database, Statement } from '../database';
 import { isRowError, tableFault } from '../errors';
+import { cleanerOf } from './cleaner';
 import { sift, withoutWheres } from './sift';
+import { learnSize, PAGE_BYTES, worthAsking } from './sizes';
 import {
   bucketSql,
   documentSql,
@@ -21,9 +20,6 @@ import {
   statement,
   versionSql,
 } from './sql';
-
-/** An answer ends with the first document that reaches this. */
-const PAGE_BYTES = 8 * 2 ** 20;
 
 /** `json` is null for a row that no longer fitted into the answer. */
 type DocumentRow = [key: Key, json: string | null, bucket: number, hash: number, version: string];
@@ -51,26 +47,6 @@ function boundedSql(plan: Plan, rest: string): string {
 
 const ROUTING = /^"[^"\\]*(?:\\.[^"\\]*)*"/;
 
-const cleaners = new WeakMap<Plan, (json: string) => string>();
-
-/** Makes a document fit for an index, with only the steps that the plan's types can need. */
-function cleanerOf(plan: Plan): (json: string) => string {
-  let clean = cleaners.get(plan);
-  if (clean) return clean;
-  const types = plan.indexed
-    ? [...shapesOf(plan).flatMap(({ columns }) => columns), ...expressionsOf(plan).map(resultOf)]
-    : [];
-  const unbounded = types.some(
-    (typed) => typed.scalar.name === 'numeric' || fieldOf(typed).type === 'json',
-  );
-  const steps = [
-    ...(types.some(mayRepeatNames) ? [withoutRepeatedNames] : []),
-    ...(unbounded ? [withoutHugeNumbers] : []),
-  ];
-  cleaners.set(plan, (clean = (json) => steps.reduce((text, step) => step(text), json)));
-  return clean;
-}
-
 function itemOf(plan: Plan, row: DocumentRow): RangeItem | null {
   const { 0: key, 1: text, 2: bucket, 3: hash, 4: version } = row;
   if (text === null) return null;
@@ -83,18 +59,12 @@ function itemOf(plan: Plan, row: DocumentRow): RangeItem | null {
   const routing = plan.routing && (ROUTING.exec(line)?.[0] as string);
   const content: RecordContent = {
     type: 'record',
-    json: cleanerOf(plan)(routing ? line.slice(routing.length) : line),
+    json: cleanerOf(plan).clean(routing ? line.slice(routing.length) : line),
     marks: { bucket, hash },
   };
   if (routing) content.routing = JSON.parse(routing) as string;
   return { key, status: 'found', content, version };
 }
-
-/** How many rows fitted the last answer, so that large ones are not rendered only to be cut off. */
-const fitted = new WeakMap<Plan, number>();
-
-const worthAsking = (plan: Plan, limit: number): number =>
-  Math.min(limit, 2 * (fitted.get(plan) ?? limit));
 
 function learnSizes(plan: Plan, rows: DocumentRow[]): void {
   let [sent, characters] = [0, 0];
@@ -103,7 +73,7 @@ function learnSizes(plan: Plan, rows: DocumentRow[]): void {
     sent++;
     characters += row[1].length;
   }
-  if (characters > 0) fitted.set(plan, Math.ceil((sent * PAGE_BYTES) / characters));
+  learnSize(plan, sent, characters);
 }
 
 /** A row answers only for its own spelling: `007` is gone although 7 exists. */

@@ -47,7 +47,7 @@ function fenceEmbeds({ embeds }: Shape, outer: number): Embed[] {
 }
 
 /** Null for text that is not a key of this many parts. */
-function parseKey(key: Key, count: number): string[] | null {
+export function parseKey(key: Key, count: number): string[] | null {
   if (count === 1) return [key];
   try {
     const parts: unknown = JSON.parse(key);
