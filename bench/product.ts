@@ -8,6 +8,8 @@ const DEFAULT_HEARTBEAT_TIMEOUT = '20s';
 export interface Usage extends Timed {
   cpuSeconds: number;
   peakMiB: number;
+  /** What starting the worker took before that. */
+  start?: { seconds: number; cpuSeconds: number };
 }
 
 /** An installation with no connector and no worker yet. */
@@ -37,10 +39,12 @@ export async function onNewWorker(
   keelsync: Installation,
   work: () => Promise<unknown>,
 ): Promise<Usage> {
+  const began = performance.now();
   const worker = await keelsync.startWorker();
   try {
     const before = cpuSecondsOf(worker.pid);
     return {
+      start: { seconds: (performance.now() - began) / 1000, cpuSeconds: before },
       ...(await timed(work)),
       cpuSeconds: cpuSecondsOf(worker.pid) - before,
       peakMiB: residentMiB(worker.pid, 'VmHWM'),
@@ -48,6 +52,15 @@ export async function onNewWorker(
   } finally {
     await worker.signal('SIGTERM');
   }
+}
+
+/** The same measurement with the clock started before the worker's process. */
+export function fromStart({ start, ...usage }: Usage): Usage {
+  return {
+    ...usage,
+    seconds: usage.seconds + start!.seconds,
+    cpuSeconds: usage.cpuSeconds + start!.cpuSeconds,
+  };
 }
 
 /** From `apply` until `wait` says that everything is searchable. The connector is left paused. */

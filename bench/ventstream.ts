@@ -10,7 +10,8 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { freePort } from '../src/dev/ports';
-import { servers, uniqueName } from '../test/support/servers';
+import { uniqueName } from '../test/support/postgres';
+import { servers } from '../test/support/servers';
 import { timed } from './figures';
 import { cpuSecondsOf, residentMiB, type Usage } from './product';
 import { type Table, TABLE } from './rows';
@@ -121,7 +122,7 @@ export async function ventStreamOn({ db }: Table, model: Index): Promise<VentStr
     VS_PG_PUBLICATION: name,
     VS_PG_SLOT: name,
     VS_PG_BOOTSTRAP_MODE: 'snapshot',
-    VS_PG_BOOTSTRAP_CHUNK_SIZE: process.env.CHUNK ?? '512',
+    VS_PG_BOOTSTRAP_CHUNK_SIZE: process.env.CHUNK ?? '5000',
     VS_PG_DENORMALIZE_MODE: 'sql',
     VS_JOINS_YAML: join(folder, 'joins.yaml'),
   }));

@@ -4,6 +4,8 @@ import { blameOf, hasCode, KeelsyncError, type Problem, problemOf } from '../mod
 import type { Environment } from './environment';
 
 const HEARTBEAT_MS = 500;
+/** The worker holds heartbeats back for half of the installation's timeout, which is too often for one this long. */
+const LONG_TIMEOUT_MS = 120_000;
 
 /** Hears of a passing fault, and says whether to try again. */
 export type OnTrouble = (problem: Problem) => Promise<boolean>;
@@ -40,8 +42,12 @@ export async function attempt<T>(
 ): Promise<T> {
   const context = Context.current();
   const signal = context.cancellationSignal;
-  const timer = context.info.heartbeatTimeoutMs
-    ? setInterval(() => context.heartbeat(), HEARTBEAT_MS)
+  const timeoutMs = context.info.heartbeatTimeoutMs;
+  const timer = timeoutMs
+    ? setInterval(
+        () => context.heartbeat(),
+        timeoutMs < LONG_TIMEOUT_MS ? HEARTBEAT_MS : timeoutMs / 2,
+      )
     : undefined;
   try {
     return await work(signal);

@@ -9,6 +9,15 @@ import type { Key } from './target';
  */
 export const RANGE_SHIFT = 19;
 
+/** A range has 16 parts: a bucket's part is `bucket >>> PART_SHIFT`. */
+export const PART_SHIFT = RANGE_SHIFT - 4;
+
+/** The buckets from `from` on, `width` of them. */
+export interface BucketSpan {
+  from: number;
+  width: number;
+}
+
 /** Unsigned 32-bit hashes, stored with a search document as `_keelsync.bucket` and `.hash`. */
 export interface Marks {
   /** Of the key. */

@@ -1,9 +1,9 @@
 // The contract of a sink.
 
-import { type Hit, type Question } from './search';
 import type { WriteBatch, WriteReport } from './batch';
-import type { Digest } from './digest';
+import type { BucketSpan, Digest } from './digest';
 import type { Finding, Problem } from './errors';
+import type { Hit, Question } from './search';
 import type { Key, Target } from './target';
 
 /** Taken from the state store before a read. A later read has a greater stamp. */
@@ -31,6 +31,7 @@ export interface StoredId {
   /** For a hashed id, where the sink kept it. */
   key?: Key;
   hash?: number;
+  bucket?: number;
   location?: Location;
 }
 
@@ -150,6 +151,12 @@ export interface Sink {
     target: Target,
     options: { hashes: boolean },
   ): Promise<{ digests: Digest[]; unmarked: number }>;
+
+  /** The digests of the parts of these ranges, without hashes. */
+  partDigests?(target: Target, ranges: number[]): Promise<Digest[]>;
+
+  /** The documents in these spans, each with its bucket, as of the last `flush`. Throws on doubt. */
+  locate?(target: Target, spans: BucketSpan[]): Promise<StoredId[]>;
 
   /** The best passages or rows first. Only an index has it. */
   search?(target: Target, question: Question): Promise<Hit[]>;

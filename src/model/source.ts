@@ -232,6 +232,9 @@ export interface Source {
   /** The digests of the marks that `read` gives. */
   digests?(target: Target, options: { hashes: boolean }): Promise<Digest[]>;
 
+  /** The digests of the parts of these ranges, without hashes. Null if they cannot be had cheaply now. */
+  partDigests?(target: Target, ranges: number[]): Promise<Digest[] | null>;
+
   /** Why the config leaves out an item that `read` calls gone, or null if it does not. */
   whyExcluded?(target: Target, key: Key): Promise<{ reason: string; remedy: string } | null>;
 

@@ -46,9 +46,11 @@ async function awaitEnding<T>(
   // The SDK leaves a listener for each long poll, of which Node would warn in a long wait.
   setMaxListeners(0, stop.signal);
   let ending: Ending<T> | undefined;
-  void endingOf<T>(await session.client(), workflowId, stop.signal).then((end) => (ending = end));
+  const ended = endingOf<T>(await session.client(), workflowId, stop.signal).then(
+    (end) => (ending = end),
+  );
   try {
-    return await watchUntil(session, name, watch, (connector) => {
+    return await watchUntil(session, name, { ...watch, until: ended }, (connector) => {
       if (!ending) guard?.(connector);
       return ending;
     });

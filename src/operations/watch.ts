@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { hasCode, KeelsyncError, problemOf, type Problem } from '../model/errors';
+import { hasCode, KeelsyncError, type Problem, problemOf } from '../model/errors';
 import type { Progress } from '../model/run';
-import { findConnector, type Connector } from '../state/connectors';
+import { type Connector, findConnector } from '../state/connectors';
 import { listOpenRuns } from '../state/runs';
 import { listWorkerGroups } from '../state/workers';
 import type { Session } from './session';
@@ -21,6 +21,8 @@ export interface Watch {
   /** When to stop waiting, in epoch milliseconds. The work goes on. */
   deadline?: number;
   report?(sighting: Sighting): void;
+  /** Once this settles, the next look comes at once. */
+  until?: Promise<unknown>;
 }
 
 async function sight({ store }: Session, connector: Connector): Promise<Sighting> {
@@ -56,6 +58,8 @@ export async function watchUntil<T>(
   look: (connector: Connector | null) => Promise<T | undefined> | T | undefined,
 ): Promise<T> {
   let last: Sighting | undefined;
+  let wake = (): void => {};
+  void watch.until?.then(() => wake());
   for (let pause = POLL_MS.first; ; pause = Math.min(pause * 1.3, POLL_MS.last)) {
     try {
       const connector = await findConnector(session.store, name);
@@ -68,6 +72,6 @@ export async function watchUntil<T>(
     }
     if (last) watch.report?.(last);
     if (Date.now() >= (watch.deadline ?? Infinity)) throw timedOut(name, last);
-    await delay(pause);
+    await Promise.race([delay(pause), new Promise<void>((resolve) => (wake = resolve))]);
   }
 }

@@ -1,6 +1,6 @@
 import type { Stamp } from '../model/sink';
 import type { Rebuild } from './connectors';
-import { one, type Db } from './store';
+import { type Db, one } from './store';
 
 export interface Lease {
   id: number;
@@ -115,4 +115,21 @@ export async function setMirror(
     connectorId,
     mirror,
   ]);
+}
+
+/**
+ * The connectors that should stream, and whose stream nobody has renewed a lease on for this long.
+ * `lease` is the one that a silent worker left behind, if any.
+ */
+export function listSilentStreams(
+  db: Db,
+  ms: number,
+): Promise<{ name: string; lease: number | null }[]> {
+  return db.query(
+    `select name, l.id as lease from keelsync.connectors c
+     join keelsync.cursors on cursors.connector_id = c.id
+     left join keelsync.leases l on l.connector_id = c.id and unit = 'stream' and not revoked
+     where desired = 'running' and (l.id is null or renewed_at < now() - $1 * interval '1 ms')`,
+    [ms],
+  );
 }

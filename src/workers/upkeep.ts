@@ -1,6 +1,5 @@
 // The chores of a worker that belong to no workflow.
 
-import { keepWatches } from './watches';
 import { contextOf, type Environment } from '../activities/environment';
 import { closeOrphanedRuns } from '../activities/orphaned-runs';
 import { withSource } from '../connectors/open';
@@ -13,6 +12,8 @@ import { reportWorker, WORKER_REPORT_MS } from '../state/workers';
 import { pause } from '../sync/job/job';
 import { wakeAgent } from '../temporal/agents';
 import { checkLinks } from './links';
+import { streamTakeover } from './takeover';
+import { keepWatches } from './watches';
 
 const MEASURE_TIMEOUT_MS = 10_000;
 
@@ -70,6 +71,7 @@ export async function keepUp(
       schemaStatus(store).then(() => reportWorker(store, worker.id, worker.group)),
     ),
     keepWatches(env, worker.group, signal),
+    every(1000, streamTakeover(env)),
     every(5000, () => measureIdleCursors(env, worker.group, signal)),
     every(4000, () => checkLinks(env, worker.group, signal)),
     every(10_000, () => pruneStagedSets(store)),

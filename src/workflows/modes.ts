@@ -16,6 +16,9 @@ import { agentRun, brief, childOptions, lasting } from './calls';
 import { problemIn } from './failures';
 import { scoped } from './lanes';
 
+/** Only a last resort: the workers take a stream over as soon as its lease falls silent. */
+const STREAM_HEARTBEAT_TIMEOUT_MS = 150_000;
+
 interface ModeSteps {
   /** True if the agent's own work retries passing trouble without end, since nothing else would. */
   patient: boolean;
@@ -68,7 +71,8 @@ const stream: ModeSteps = {
     }
     // The stream's end stops the repair, and the repair's failure stops the stream.
     await scoped(() => {
-      const streaming = lasting('Stream changes', placement).stream(request);
+      const heartbeatMs = Math.max(placement.heartbeatMs, STREAM_HEARTBEAT_TIMEOUT_MS);
+      const streaming = lasting('Stream changes', { ...placement, heartbeatMs }).stream(request);
       return Promise.race([streaming, repair().then(() => streaming)]);
     });
     return 'done';

@@ -1,11 +1,14 @@
 import { z } from 'zod';
-import { RANGE_SHIFT, type Digest } from '../../model/digest';
+import { type BucketSpan, type Digest, PART_SHIFT, RANGE_SHIFT } from '../../model/digest';
 import type { Target } from '../../model/target';
-import { pathOf, type Cluster } from './cluster';
+import { type Cluster, pathOf } from './cluster';
 import { incomplete } from './failures';
 import type { Json } from './vendor';
 
-export const RANGE_WIDTH = 2 ** RANGE_SHIFT;
+const RANGE_WIDTH = 2 ** RANGE_SHIFT;
+/** Servers allow 1,024 clauses in a query by default, and count a range twice. */
+const SPANS_PER_QUERY = 400;
+const TERMS_PER_QUERY = 10_000;
 
 export const MARKED = { exists: { field: '_keelsync.target' } };
 export const UNMARKED = { bool: { must_not: MARKED } };
@@ -16,6 +19,22 @@ export function markedAs(forms: { prefix: string }[]): Json {
 
 export function anyOf(...queries: Json[]): Json {
   return { bool: { should: queries, minimum_should_match: 1 } };
+}
+
+export const spansOf = (ranges: number[]): BucketSpan[] =>
+  [...new Set(ranges)].map((range) => ({ from: range * RANGE_WIDTH, width: RANGE_WIDTH }));
+
+/** Queries that together find the target's documents in these spans. */
+export function withinSpans(target: Target, spans: BucketSpan[]): Json[] {
+  const single = spans.flatMap(({ from, width }) => (width === 1 ? from : []));
+  const wide = spans
+    .filter(({ width }) => width > 1)
+    .map(({ from, width }) => ({ range: { '_keelsync.bucket': { gte: from, lt: from + width } } }));
+  const filters: Json[] = [];
+  while (single.length > 0)
+    filters.push({ terms: { '_keelsync.bucket': single.splice(0, TERMS_PER_QUERY) } });
+  while (wide.length > 0) filters.push(anyOf(...wide.splice(0, SPANS_PER_QUERY)));
+  return filters.map((filter) => ({ bool: { filter: [markedAs([target.ids]), filter] } }));
 }
 
 export const coverage = z.object({
@@ -64,14 +83,13 @@ const digestReply = coverage.extend({
   }),
 });
 
-export async function digestsOf(
+async function sumBuckets(
   cluster: Cluster,
   name: string,
-  target: Target,
-  hashes: boolean,
+  { query, width, hashes }: { query: Json; width: number; hashes: boolean },
 ): Promise<Digest[]> {
   const ranges = {
-    histogram: { field: '_keelsync.bucket', interval: RANGE_WIDTH, min_doc_count: 1 },
+    histogram: { field: '_keelsync.bucket', interval: width, min_doc_count: 1 },
     aggs: {
       bucket: { sum: { field: '_keelsync.bucket' } },
       ...(hashes && { hash: { sum: { field: '_keelsync.hash' } } }),
@@ -84,15 +102,36 @@ export async function digestsOf(
       path: pathOf(name, '_search'),
       // Thousands of buckets, seldom asked for twice, would only push users' queries out.
       querystring: { allow_partial_search_results: false, request_cache: false },
-      body: { size: 0, track_total_hits: false, query: markedAs([target.ids]), aggs: { ranges } },
+      body: { size: 0, track_total_hits: false, query, aggs: { ranges } },
     },
     digestReply,
   );
   requireWhole(name, reply);
   return reply.aggregations.ranges.buckets.map((range) => ({
-    range: range.key / RANGE_WIDTH,
+    range: range.key / width,
     count: range.doc_count,
     bucketSum: range.bucket.value,
     hashSum: range.hash?.value ?? 0,
   }));
+}
+
+export function digestsOf(
+  cluster: Cluster,
+  name: string,
+  target: Target,
+  hashes: boolean,
+): Promise<Digest[]> {
+  return sumBuckets(cluster, name, { query: markedAs([target.ids]), width: RANGE_WIDTH, hashes });
+}
+
+export async function partDigestsOf(
+  cluster: Cluster,
+  name: string,
+  target: Target,
+  ranges: number[],
+): Promise<Digest[]> {
+  const digests: Digest[][] = [];
+  for (const query of withinSpans(target, spansOf(ranges)))
+    digests.push(await sumBuckets(cluster, name, { query, width: 2 ** PART_SHIFT, hashes: false }));
+  return digests.flat();
 }

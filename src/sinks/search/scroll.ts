@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { BucketSpan } from '../../model/digest';
 import { isHashedId, ownsId } from '../../model/ids';
 import type { IdPage, ScrollOptions, StoredId } from '../../model/sink';
 import type { Target } from '../../model/target';
@@ -6,20 +7,19 @@ import { bodyOf, type Cluster, pathOf } from './cluster';
 import { getDocuments } from './documents';
 import { incomplete } from './failures';
 import type { Index } from './indexes';
-import { anyOf, coverage, markedAs, RANGE_WIDTH, requireWhole, UNMARKED } from './queries';
+import { anyOf, coverage, markedAs, requireWhole, spansOf, UNMARKED, withinSpans } from './queries';
 import type { Json } from './vendor';
 
 const PAGE_SIZE = 10_000;
 const KEEP_ALIVE = '5m';
-/** Servers allow 1,024 clauses in a query by default, and count a range twice. */
-const RANGES_PER_QUERY = 400;
 const FILTER =
   '_scroll_id,_shards,timed_out,hits.total,hits.hits._id,hits.hits._routing,hits.hits.fields';
 
+const mark = z.array(z.number()).optional();
 const hit = z.object({
   _id: z.string(),
   _routing: z.string().optional(),
-  fields: z.object({ '_keelsync.hash': z.array(z.number()).optional() }).optional(),
+  fields: z.object({ '_keelsync.hash': mark, '_keelsync.bucket': mark }).optional(),
 });
 const scrollReply = z.compile(
   coverage.extend({
@@ -61,6 +61,7 @@ export async function* scrollHits(
         const stored: StoredId = { id: _id };
         if (_routing !== undefined) stored.location = _routing;
         if (fields?.['_keelsync.hash']) stored.hash = fields['_keelsync.hash'][0];
+        if (fields?.['_keelsync.bucket']) stored.bucket = fields['_keelsync.bucket'][0];
         return stored;
       });
       if (seen === total) return;
@@ -92,16 +93,28 @@ function searchesOf(target: Target, { slice, ranges }: ScrollOptions, unmarked: 
   // The server slices by walking every id of the index, which would cost more than the ranges do.
   if (slice.index > 0) return [];
 
-  const clauses = [...new Set(ranges)].map((range) => ({
-    range: { '_keelsync.bucket': { gte: range * RANGE_WIDTH, lt: (range + 1) * RANGE_WIDTH } },
-  }));
   // Unmarked documents come first: one that gets its marks meanwhile is then seen at least once.
-  const searches: Json[] = unmarked.map((query) => ({ query }));
-  for (let start = 0; start < clauses.length; start += RANGES_PER_QUERY) {
-    const some = anyOf(...clauses.slice(start, start + RANGES_PER_QUERY));
-    searches.push({ query: { bool: { filter: [own, some] } } });
+  return [...unmarked, ...withinSpans(target, spansOf(ranges))].map((query) => ({ query }));
+}
+
+/** The hits that are the target's, with the keys of hashed ids. */
+async function* scrollOwn(
+  cluster: Cluster,
+  index: Index,
+  target: Target,
+  search: Json,
+): AsyncIterable<IdPage> {
+  for await (const hits of scrollHits(cluster, index, search)) {
+    const ids = hits.filter(({ id }) => ownsId(target.ids, id));
+    const hashed = ids.filter(({ id }) => isHashedId(target.ids, id));
+    const keys = new Map<string, string | undefined>();
+    for await (const found of getDocuments(cluster, index.name, hashed, 'marks')) {
+      for (const { id, key } of found) keys.set(id, key);
+    }
+    for (const stored of hashed) stored.key = keys.get(stored.id);
+    // An empty page is passed on too, so that the caller can show that it is alive.
+    yield { ids };
   }
-  return searches;
 }
 
 export async function* scrollTarget(
@@ -113,17 +126,20 @@ export async function* scrollTarget(
   const fields = options.hashes && { docvalue_fields: ['_keelsync.hash'] };
   // Among plain ids, only the operator can say that a document without marks is the target's.
   const unmarked = target.ids.plain && !cluster.config.adopt ? [] : [UNMARKED];
-  for (const search of searchesOf(target, options, unmarked)) {
-    for await (const hits of scrollHits(cluster, index, { ...search, ...fields })) {
-      const ids = hits.filter(({ id }) => ownsId(target.ids, id));
-      const hashed = ids.filter(({ id }) => isHashedId(target.ids, id));
-      const keys = new Map<string, string | undefined>();
-      for await (const found of getDocuments(cluster, index.name, hashed, 'marks')) {
-        for (const { id, key } of found) keys.set(id, key);
-      }
-      for (const stored of hashed) stored.key = keys.get(stored.id);
-      // An empty page is passed on too, so that the caller can show that it is alive.
-      yield { ids };
-    }
+  for (const search of searchesOf(target, options, unmarked))
+    yield* scrollOwn(cluster, index, target, { ...search, ...fields });
+}
+
+export async function locate(
+  cluster: Cluster,
+  index: Index,
+  target: Target,
+  spans: BucketSpan[],
+): Promise<StoredId[]> {
+  const pages: StoredId[][] = [];
+  for (const query of withinSpans(target, spans)) {
+    const search = { query, docvalue_fields: ['_keelsync.bucket'] };
+    for await (const { ids } of scrollOwn(cluster, index, target, search)) pages.push(ids);
   }
+  return pages.flat();
 }

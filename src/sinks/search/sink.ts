@@ -30,11 +30,11 @@ import {
 import { definitionOf, layoutOf } from './mapping';
 import { dropClaims, noteReceipt, refuseClaimed } from './notes';
 import { ensureIndex, prepareExisting } from './prepare';
-import { anyOf, count, digestsOf, markedAs, refresh, UNMARKED } from './queries';
+import { anyOf, count, digestsOf, markedAs, partDigestsOf, refresh, UNMARKED } from './queries';
 import { rebuilderOf } from './rebuilder';
 import { reviewIndex } from './review';
 import { isRouted, placesOf, sendRouted } from './routing';
-import { scrollTarget } from './scroll';
+import { locate, scrollTarget } from './scroll';
 import { aidFor, withoutAids } from './search-aids';
 import type { Vendor } from './vendor';
 
@@ -176,6 +176,11 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       ]);
       return { digests, unmarked };
     },
+
+    partDigests: (target, ranges) => partDigestsOf(cluster, nameOf(target), target, ranges),
+
+    locate: async (target, spans) =>
+      locate(cluster, await requireIndex(cluster, nameOf(target)), target, spans),
 
     search: (target, question) => find(cluster, nameOf(target), target, question),
 

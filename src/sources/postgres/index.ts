@@ -11,7 +11,7 @@ import { explainFailure, openPlans } from './catalog/plans';
 import { checkSource } from './check';
 import type { PostgresSourceConfig } from './config';
 import { openDatabase } from './database';
-import { digestsOf, listKeys } from './read/list';
+import { digestsOf, listKeys, partDigestsOf } from './read/list';
 import { openPacked } from './read/packed';
 import { openRanges } from './read/ranges';
 import { documentQuery, readKeys, whyExcluded } from './read/read';
@@ -78,6 +78,9 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
 
     digests: (target, { hashes }) =>
       plans.reading(target, (plan) => digestsOf(reads, plan, hashes)),
+
+    partDigests: (target, ranges) =>
+      plans.reading(target, (plan) => partDigestsOf(reads, plan, ranges)),
 
     discover: () => discoverTables(db, ['r', 'p', 'v', 'm', 'f'], tables),
 

@@ -33,11 +33,24 @@ function differingRanges(one: Digest[], other: Digest[]): number[] {
   return [...new Set([...a.keys(), ...b.keys()])].filter((range) => a.get(range) !== b.get(range));
 }
 
+interface Stored {
+  digests: Digest[];
+  unmarked: number;
+}
+
+/** A sink that has lost much, or holds mostly orphans, is listed whole. */
+export function isWorthPinpointing(stored: Stored, expected: Digest[]): boolean {
+  const [has, wants] = [total(stored.digests), total(expected)];
+  return stored.unmarked <= MAX_UNMARKED && Math.abs(has - wants) < has / 4;
+}
+
+/** What is left to search once `examined` of the marked documents are known to include every orphan. */
+export function unmarkedOnly({ digests, unmarked }: Stored, examined: number): Search {
+  return { ranges: [], slices: unmarked > 0 ? 1 : 0, passedOver: total(digests) - examined };
+}
+
 /** Digests only choose where to look. When much differs, looking everywhere is cheaper. */
-export function planSearch(
-  stored: { digests: Digest[]; unmarked: number } | null,
-  expected: Digest[] | null,
-): Search {
+export function planSearch(stored: Stored | null, expected: Digest[] | null): Search {
   const documents = stored ? total(stored.digests) + stored.unmarked : 0;
   const everything = { ranges: null, slices: slicesFor(documents), passedOver: 0 };
   if (!stored || !expected || stored.unmarked > MAX_UNMARKED) return everything;

@@ -51,7 +51,9 @@ export async function compareDigests(job: RunJob, options: ReconcileOptions): Pr
   await beginStep(job.store, job.runId, 'comparing digests', null);
   await job.books.writes.requireSameSource(job);
   for (const { target } of await targetsToReconcile(job, options)) {
-    await narrow(job, target, digestsOf(job, target), { hashes: false });
+    // A source without digests of its own has been listed whole by then.
+    const orphansOnly = job.source.digests !== undefined;
+    await narrow(job, target, digestsOf(job, target), { hashes: false, orphansOnly });
   }
 }
 

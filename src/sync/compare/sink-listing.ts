@@ -1,11 +1,12 @@
 import type { Digest } from '../../model/digest';
-import { planSearch, type Search } from './narrowing';
 import type { Target } from '../../model/target';
 import { advanceStep } from '../../state/runs';
 import { sealSet, stage, type StagedSet } from '../../state/staging';
 import { checkpoint, fenced, once, type RunJob } from '../job/job';
 import { inOrder, together } from '../job/overlap';
 import { setOf } from '../job/staged';
+import { isWorthPinpointing, planSearch, type Search, unmarkedOnly } from './narrowing';
+import { pinpoint } from './pinpoint';
 
 const SLICES_AT_ONCE = 2;
 
@@ -15,13 +16,14 @@ function savedSearch(job: RunJob, target: Target): ReturnType<typeof checkpoint<
 
 /**
  * Decides once in a run where in a target to look. `expected` gives the digests that the sink
- * should have, or is null if everything must be looked at.
+ * should have, or is null if everything must be looked at. With `orphansOnly`, the digests may
+ * point at the very documents, which are then staged as if both sides had listed them.
  */
 export async function narrow(
   job: RunJob,
   target: Target,
   expected: (() => Promise<Digest[]>) | null,
-  options: { hashes: boolean },
+  { orphansOnly = false, ...options }: { hashes: boolean; orphansOnly?: boolean },
 ): Promise<void> {
   const saved = savedSearch(job, target);
   if (await saved.load()) return;
@@ -30,7 +32,21 @@ export async function narrow(
     job.sink.digests?.(target, options) ?? Promise.resolve(null),
     (job.sink.digests && expected?.()) ?? Promise.resolve(null),
   ]);
-  await fenced(job, (tx) => saved.save(tx, planSearch(stored, wanted)));
+  const search = planSearch(stored, wanted);
+  const found =
+    orphansOnly &&
+    stored &&
+    wanted &&
+    isWorthPinpointing(stored, wanted) &&
+    (await pinpoint(job, target, stored.digests, wanted));
+  if (!found) return fenced(job, (tx) => saved.save(tx, search));
+
+  const sets = [await setOf(job, 'stored', target), await setOf(job, 'seen', target)] as const;
+  await fenced(job, async (tx) => {
+    const staged = await stage(tx, sets[0].id, found.examined);
+    await stage(tx, sets[1].id, found.present);
+    await saved.save(tx, unmarkedOnly(stored, staged));
+  });
 }
 
 export async function searchOf(job: RunJob, target: Target): Promise<Search> {

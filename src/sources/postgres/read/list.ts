@@ -1,4 +1,4 @@
-import { type Digest, RANGE_SHIFT } from '../../../model/digest';
+import { type Digest, PART_SHIFT, RANGE_SHIFT } from '../../../model/digest';
 import type { ListedItem, ListOptions, ListPage } from '../../../model/source';
 import type { Key } from '../../../model/target';
 import type { Plan } from '../catalog/plan';
@@ -122,17 +122,26 @@ export async function* listKeys(
   }
 }
 
-function summedDigests(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
+/** With `within`, of the parts of those ranges. */
+function summedDigests(
+  db: Database,
+  plan: Plan,
+  hashes: boolean,
+  within?: number[],
+): Promise<Digest[]> {
   const key = keySql(plan);
   // Without OFFSET the planner expects as many groups as there are keys, and sorts them all.
   // Doubles add faster than Postgres's exact sums, and are as exact below 2^53, as in the index.
-  return db.query<Digest>(`
-    SELECT (bucket >> ${RANGE_SHIFT})::int4 AS range, count(*)::float8 AS count,
+  return db.query<Digest>(
+    `
+    SELECT (bucket >> ${within ? PART_SHIFT : RANGE_SHIFT})::int4 AS range, count(*)::float8 AS count,
       sum(bucket::float8) AS "bucketSum", sum(hash::float8) AS "hashSum"
     FROM (
       SELECT ${bucketSql(key)} AS bucket, ${hashes ? low32(versionSql(key, documentSql(plan))) : '0'} AS hash
       FROM ${hashes ? documentsSql(plan) : rowsSql(plan, 0)} OFFSET 0) marks
-    GROUP BY 1 ORDER BY 1`);
+    ${within ? `WHERE bucket >> ${RANGE_SHIFT} = ANY($1::int8[])` : ''} GROUP BY 1 ORDER BY 1`,
+    within && [within],
+  );
 }
 
 /** The same sums, from a listing that steps around the rows that cannot be read. */
@@ -160,4 +169,15 @@ export async function digestsOf(db: Database, plan: Plan, hashes: boolean): Prom
     if (!isRowError(error)) throw error;
     return listedDigests(db, plan, hashes);
   }
+}
+
+export function partDigestsOf(
+  db: Database,
+  plan: Plan,
+  ranges: number[],
+): Promise<Digest[] | null> {
+  return summedDigests(db, plan, false, ranges).catch((error: unknown) => {
+    if (isRowError(error)) return null;
+    throw error;
+  });
 }
