@@ -10,6 +10,8 @@ export interface Row {
   baseline?: string;
   target?: string;
   result?: string;
+  /** The medians in seconds, for the chart. */
+  bars?: { ours: number; name: string; theirs: number };
 }
 
 export interface Timed {
@@ -64,6 +66,11 @@ export function comparison(
     work,
     measured: secondsOf(ours),
     baseline: `${baseline.name}: ${secondsOf(baseline.samples)}`,
+    bars: {
+      ours: median(ours, 'seconds'),
+      name: baseline.name,
+      theirs: median(baseline.samples, 'seconds'),
+    },
   };
   return 'timesAsLong' in target
     ? {

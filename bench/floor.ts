@@ -1,16 +1,17 @@
 // The floor: the requests that Keelsync sends, built beforehand, and nothing else.
-import { batchOf } from '../test/sinks/fixtures';
 import type { Marks } from '../src/model/digest';
 import { encodeId } from '../src/model/ids';
 import type { Target } from '../src/model/target';
 import { type Action, actionsOf } from '../src/sinks/search/actions';
+import { AFTER_FILLING, WHILE_FILLING } from '../src/sinks/search/filling';
 import { postgresSource } from '../src/sources/postgres/config';
 import { openSource } from '../src/sources/registry';
 import { ROWS_PER_READ } from '../src/sync/refresh/ranges';
+import { batchOf } from '../test/sinks/fixtures';
 import { adapterContext } from '../test/support/adapter-context';
 import { timed, type Timed } from './figures';
 import { CONNECTOR, type Table } from './rows';
-import { awaitMerges, bulk, type Index, refresh } from './search';
+import { awaitMerges, bulk, countOf, type Index, refresh, search } from './search';
 import type { Bench } from './session';
 
 const WIDTHS = [1, 2, 3, 4, 8];
@@ -76,12 +77,16 @@ export async function inLanes<Batch>(
   await Promise.all(Array.from({ length: width }, lane));
 }
 
-/** Until the documents are searchable. */
+/** Until the documents are searchable. An empty index gets the settings that Keelsync fills one with. */
 export async function replay(index: Index, bodies: Buffer[], width: number): Promise<Timed> {
+  const put = (settings: object): Promise<unknown> =>
+    search('PUT', `${index.name}/_settings`, settings);
+  if ((await countOf(index.name)) === 0) await put(WHILE_FILLING);
   const took = await timed(async () => {
     await inLanes(bodies, width, (body) => bulk(index.name, body));
     await refresh(index.name);
   });
+  await put(AFTER_FILLING);
   await awaitMerges(index);
   return took;
 }

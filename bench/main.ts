@@ -10,13 +10,13 @@ import { files } from './cases/files';
 import { latency } from './cases/latency';
 import { neo4jListing } from './cases/neo4j-listing';
 import { pgsyncJoined, pgsyncRows } from './cases/pgsync';
-import { reconcile, reconcileMemory, verify } from './cases/reconcile';
+import { manyOrphans, reconcile, reconcileMemory, verify } from './cases/reconcile';
 import { redis } from './cases/redis';
 import { catchUp, hugeTransaction } from './cases/stream';
 import { s3 } from './cases/s3';
 import { watch } from './cases/watch';
 import { startMissingServers } from './servers';
-import { openSession, type Bench } from './session';
+import { type Bench, openSession } from './session';
 
 const SEARCH: ServiceName[] = ['postgres', 'temporal', 'opensearch'];
 
@@ -24,6 +24,7 @@ const CASES: Record<string, [run: (bench: Bench) => Promise<void>, needs: Servic
   bootstrap: [bootstrap, SEARCH],
   'reconcile-memory': [reconcileMemory, SEARCH],
   verify: [verify, SEARCH],
+  orphans: [manyOrphans, SEARCH],
   'catch-up': [catchUp, SEARCH],
   transaction: [hugeTransaction, SEARCH],
   latency: [latency, SEARCH],

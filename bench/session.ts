@@ -1,6 +1,7 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, loadavg, totalmem } from 'node:os';
 import { join } from 'node:path';
+import { chartOf } from './chart';
 import type { Row } from './figures';
 
 interface Closable {
@@ -39,6 +40,19 @@ export function openSession(settings: { scale: number; rounds: number; out: stri
   );
   print('| Work | Keelsync | Baseline | Target | Result |\n| --- | --- | --- | --- | --- |');
 
+  /** The chart has the latest result of each comparison in this folder, from earlier runs too. */
+  function report(row: Row): void {
+    const { work, measured, baseline = '', target = '', result = '' } = row;
+    print(`| ${[work, measured, baseline, target, result].join(' | ')} |`);
+    appendFileSync(join(out, 'rows.jsonl'), `${JSON.stringify(row)}\n`);
+    const rows: Row[] = readFileSync(join(out, 'rows.jsonl'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const latest = new Map(rows.map((one) => [`${one.work} ${one.bars?.name}`, one]));
+    writeFileSync(join(out, 'chart.svg'), chartOf([...latest.values()]));
+  }
+
   async function closeKept(): Promise<void> {
     const resources = [...kept.values()].reverse();
     kept.clear();
@@ -61,8 +75,7 @@ export function openSession(settings: { scale: number; rounds: number; out: stri
           appendFileSync(join(out, 'samples.jsonl'), `${line}\n`);
           return figures;
         },
-        report: ({ work, measured, baseline = '', target = '', result = '' }) =>
-          print(`| ${[work, measured, baseline, target, result].join(' | ')} |`),
+        report,
         own: (resource) => (owned.push(resource), resource),
         async shared<T extends Closable>(key: string, make: () => Promise<T>, renew = false) {
           if (renew) {

@@ -1,14 +1,15 @@
 import assert from 'node:assert/strict';
 import { requireExact, tableChecksum } from '../exactness';
-import { comparison, count, memory, timed, verdict, type Timed } from '../figures';
+import { comparison, count, memory, timed, type Timed, verdict } from '../figures';
 import { bestWidth, bulkBodies, replay } from '../floor';
-import { install, type Usage } from '../product';
+import { fromStart, install, type Usage } from '../product';
 import { CONNECTOR, syncedOf, TABLE, tableOf } from '../rows';
 import { countOf, indexLike, newIndex, sinkAt } from '../search';
 import type { Bench } from '../session';
+import { hasVentStream, ventStreamOn } from '../ventstream';
 
 export const ROWS = 1_000_000;
-export const FLOOR_TARGET = { timesAsLong: 1.3 };
+export const FLOOR_TARGET = { timesAsLong: 1.2 };
 
 /** Also warms the server up, which Keelsync and the floor then both gain from. */
 export async function floorWidth(bench: Bench): Promise<number> {
@@ -30,7 +31,8 @@ export async function bootstrap(bench: Bench): Promise<void> {
   const [table, tenth] = [await tableOf(bench, rows), await tableOf(bench, bench.size(ROWS / 10))];
   const bodies = await bulkBodies(table);
   const expected = await tableChecksum(table.db, TABLE);
-  const [ours, small, floor]: [Usage[], Usage[], Timed[]] = [[], [], []];
+  const [ours, small, theirs]: Usage[][] = [[], [], []];
+  const floor: Timed[] = [];
   for (let round = 0; round < bench.rounds; round++) {
     const model = await syncedOf(bench, tenth.rows, true);
     await requireExact(model.index, tableChecksum(tenth.db, TABLE));
@@ -40,12 +42,30 @@ export async function bootstrap(bench: Bench): Promise<void> {
     floor.push(bench.sample('floor', await replay(index, bodies, width)));
     assert.equal(await countOf(index.name), rows);
 
+    if (hasVentStream()) {
+      const rival = await ventStreamOn(table, model.index);
+      theirs.push(bench.sample('ventstream', await rival.bootstrap(rows).finally(rival.close)));
+    }
+
     const synced = await syncedOf(bench, rows, true);
     await requireExact(synced.index, expected);
     ours.push(bench.sample('keelsync', synced.bootstrap));
   }
   const baseline = { name: `floor, ${width} at once`, samples: floor };
   const work = `Bootstrap ${count(rows)} rows to OpenSearch`;
+  if (theirs.length > 0) {
+    const rival = { name: 'VentStream', samples: theirs };
+    bench.report(comparison(work, ours.map(fromStart), rival, { timesAsLong: 1 }));
+    const own = ({ cpuSeconds, ...usage }: Usage): Timed => ({ ...usage, seconds: cpuSeconds });
+    bench.report(
+      comparison(
+        `${work}, own processor time`,
+        ours.map(fromStart).map(own),
+        { ...rival, samples: theirs.map(own) },
+        { timesAsLong: 1 },
+      ),
+    );
+  }
   bench.report(comparison(work, ours, baseline, FLOOR_TARGET));
   bench.report(memory(`bootstrap of ${count(rows)} rows`, ours, small));
 }

@@ -5,7 +5,7 @@ import type { Installation } from '../../test/support/installation';
 import { addDocument, noDocuments, requireExact } from '../exactness';
 import { comparison, count, memory } from '../figures';
 import { install, onNewWorker, type Usage } from '../product';
-import { newIndex, sinkAt, type Index } from '../search';
+import { type Index, newIndex, sinkAt } from '../search';
 import type { Bench } from '../session';
 
 const FILES = 500_000;
@@ -92,7 +92,7 @@ export async function files(bench: Bench): Promise<void> {
   }
   const all = `${count(corpus.files)} files`;
   const work = `Sync ${all}, 2% edited: exactly ${count(corpus.files / EDIT_EVERY)} parsed`;
-  bench.report(comparison(work, edited, { name: '`--full`', samples: full }, { timesAsFast: 10 }));
+  bench.report(comparison(work, edited, { name: '`--full`', samples: full }, { timesAsFast: 25 }));
   bench.report(memory(`scan of ${all}, 2% edited`, edited, editedTenth));
   bench.report(memory(`full scan of ${all}`, full, fullTenth));
 }

@@ -2,16 +2,17 @@ import assert from 'node:assert/strict';
 import { createDatabase } from '../../test/support/postgres';
 import {
   addDocument,
+  type Checksum,
   cursor,
   idOf,
   noDocuments,
   requireExact,
   tableChecksum,
-  type Checksum,
 } from '../exactness';
 import { comparison, count, median, type Timed } from '../figures';
 import { bulkBodies, replay } from '../floor';
-import { installPgsync, MODES, PGSYNC_VERSION, runPgsync, type Mode } from '../pgsync';
+import { installPgsync, type Mode, MODES, PGSYNC_VERSION, runPgsync } from '../pgsync';
+import { fromStart, type Usage } from '../product';
 import { createTable, sync, TABLE, type Table } from '../rows';
 import { countOf, indexLike } from '../search';
 import type { Bench } from '../session';
@@ -31,7 +32,7 @@ interface Contest {
 async function compare(bench: Bench, { work, table, expected, nodes }: Contest): Promise<void> {
   const bin = await installPgsync();
   const [width, bodies] = [await floorWidth(bench), await bulkBodies(table)];
-  const [ours, floor]: Timed[][] = [[], []];
+  const [ours, floor]: [Usage[], Timed[]] = [[], []];
   const theirs: Record<Mode, Timed[]> = { pgsync: [], parallel_sync: [] };
   let modes = Object.keys(MODES) as Mode[];
   for (let round = 0; round < bench.rounds; round++) {
@@ -64,7 +65,7 @@ async function compare(bench: Bench, { work, table, expected, nodes }: Contest):
     assert(modes.length > 0, 'PGSync left documents out in each of its modes');
   }
   const baseline = { name: `PGSync ${PGSYNC_VERSION}, \`${modes[0]}\``, samples: theirs[modes[0]] };
-  bench.report(comparison(work, ours, baseline, { timesAsFast: 3 }));
+  bench.report(comparison(work, ours.map(fromStart), baseline, { timesAsFast: 4 }));
   // Nothing can be faster than the sink, so coming close to the floor counts as well.
   const limit = { name: `floor, ${width} at once`, samples: floor };
   bench.report(comparison(work, ours, limit, FLOOR_TARGET));

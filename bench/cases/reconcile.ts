@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { cursor, idOf, requireExact, tableChecksum } from '../exactness';
 import { comparison, count, memory, timed, type Timed } from '../figures';
-import { whileRunning, type Usage } from '../product';
-import { CONNECTOR, createTable, sync, syncedOf, TABLE, type Synced } from '../rows';
+import { type Usage, whileRunning } from '../product';
+import { CONNECTOR, createTable, sync, type Synced, syncedOf, TABLE } from '../rows';
 import { awaitMerges, bulk, countOf, refresh, scroll, search } from '../search';
 import type { Bench } from '../session';
 import { ROWS } from './bootstrap';
@@ -63,33 +63,45 @@ async function reconcileOrphans(synced: Synced, orphans: number): Promise<Usage>
   return usage;
 }
 
+async function race(
+  bench: Bench,
+  synced: Synced,
+  orphans: number,
+  timesAsFast: number,
+): Promise<void> {
+  await awaitMerges(synced.index);
+  const [ours, inMemory]: [Usage[], Timed[]] = [[], []];
+  for (let round = 0; round < bench.rounds; round++) {
+    ours.push(bench.sample('keelsync', await reconcileOrphans(synced, orphans)));
+    // The baseline reads every id. That it finds only its own orphans shows the ids to be exact.
+    await plantOrphans(synced, orphans);
+    const baseline = await timed(async () =>
+      assert.equal(await reconcileInMemory(synced), orphans),
+    );
+    inMemory.push(bench.sample('in memory', baseline));
+  }
+  const work = `Reconcile ${count(synced.table.rows)} documents with ${count(orphans)} orphans`;
+  bench.report(comparison(work, ours, { name: 'full scroll', samples: inMemory }, { timesAsFast }));
+}
+
 export async function reconcile(bench: Bench): Promise<void> {
   const table = bench.own(await createTable(bench.size(LARGE)));
   const synced = bench.own(await sync(table));
   bench.sample('bootstrap', synced.bootstrap);
-  await awaitMerges(synced.index);
-  const [ours, inMemory]: [Usage[], Timed[]] = [[], []];
-  for (let round = 0; round < bench.rounds; round++) {
-    ours.push(bench.sample('keelsync', await reconcileOrphans(synced, ORPHANS)));
-    // The baseline reads every id. That it finds only its own orphans shows the ids to be exact.
-    await plantOrphans(synced, ORPHANS);
-    const baseline = await timed(async () =>
-      assert.equal(await reconcileInMemory(synced), ORPHANS),
-    );
-    inMemory.push(bench.sample('in memory', baseline));
-  }
-  const work = `Reconcile ${count(table.rows)} documents with ${ORPHANS} orphans`;
-  const baseline = { name: 'keys in memory, full scroll', samples: inMemory };
-  bench.report(comparison(work, ours, baseline, { timesAsFast: 4 }));
+  await race(bench, synced, ORPHANS, 6);
 }
 
-/** With many orphans every digest differs, so all keys are listed and all documents scrolled. */
+export async function manyOrphans(bench: Bench): Promise<void> {
+  await race(bench, await syncedOf(bench, bench.size(ROWS)), bench.size(ROWS / 100), 1);
+}
+
+/** With the larger number of orphans, all keys are listed and all documents scrolled. */
 export async function reconcileMemory(bench: Bench): Promise<void> {
   const sizes = [
     await syncedOf(bench, bench.size(ROWS)),
     await syncedOf(bench, bench.size(ROWS / 10)),
   ];
-  for (const orphans of [ORPHANS, bench.size(ROWS / 100)]) {
+  for (const orphans of [ORPHANS, bench.size(ROWS / 30)]) {
     const samples: Usage[][] = [[], []];
     for (let round = 0; round < bench.rounds; round++) {
       for (const [at, synced] of sizes.entries()) {

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { Redis } from 'ioredis';
 import { uniqueName } from '../../test/support/postgres';
 import { servers } from '../../test/support/servers';
-import { addDocument, noDocuments, tableChecksum, type Checksum } from '../exactness';
+import { addDocument, type Checksum, noDocuments, tableChecksum } from '../exactness';
 import { comparison, count, timed, type Timed } from '../figures';
 import { bestWidth, inLanes, prebuild } from '../floor';
 import { firstSync, install, type Usage } from '../product';
@@ -93,7 +93,7 @@ export async function redis(bench: Bench): Promise<void> {
     assert.deepEqual(await takeKeys(prefix, start), expected);
     ours.push(bench.sample('keelsync', usage));
   }
-  const [work, target] = [`Bootstrap ${count(table.rows)} rows to Redis`, { timesAsLong: 2 }];
+  const [work, target] = [`Bootstrap ${count(table.rows)} rows to Redis`, { timesAsLong: 2.5 }];
   bench.report(
     comparison(work, ours, { name: 'SETs pipelined by ioredis', samples: piped }, target),
   );

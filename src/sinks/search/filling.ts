@@ -4,16 +4,17 @@
 import { isOwnClaim } from '../claims';
 import { type Cluster, pathOf } from './cluster';
 import { acknowledged, type Index } from './indexes';
+import type { Json } from './vendor';
 
 const INTERVAL = 'index.refresh_interval';
+/** Nobody else would choose this interval, so the index itself shows that it is ours to take back. */
+export const WHILE_FILLING = { [INTERVAL]: '30001ms' };
+export const AFTER_FILLING = { [INTERVAL]: null };
 
-/** Nobody else would choose this value, so the index itself shows that it is ours to take back. */
-const WHILE_FILLING = '30001ms';
-
-async function putInterval(cluster: Cluster, index: Index, value: string | null): Promise<void> {
+async function put(cluster: Cluster, index: Index, body: Json): Promise<void> {
   await cluster.ask(
     index.name,
-    { method: 'PUT', path: pathOf(index.concrete, '_settings'), body: { [INTERVAL]: value } },
+    { method: 'PUT', path: pathOf(index.concrete, '_settings'), body },
     acknowledged,
   );
 }
@@ -22,9 +23,10 @@ async function putInterval(cluster: Cluster, index: Index, value: string | null)
 export async function beginFill(cluster: Cluster, index: Index): Promise<void> {
   const alone = index.note.claims.every((claim) => isOwnClaim(claim, cluster.context));
   if (alone && index.settings[INTERVAL] === undefined && !cluster.config.allowForeign)
-    await putInterval(cluster, index, WHILE_FILLING);
+    await put(cluster, index, WHILE_FILLING);
 }
 
 export async function endFill(cluster: Cluster, index: Index): Promise<void> {
-  if (index.settings[INTERVAL] === WHILE_FILLING) await putInterval(cluster, index, null);
+  if (index.settings[INTERVAL] === WHILE_FILLING[INTERVAL])
+    await put(cluster, index, AFTER_FILLING);
 }
