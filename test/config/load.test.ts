@@ -5,7 +5,7 @@ import { loadConfig } from '../../src/config/load';
 import { starterText } from '../../src/config/starter';
 import { resolveReferences } from '../../src/settings/references';
 import { files } from '../../src/sources/files/descriptor';
-import { starterOf } from '../../src/sources/postgres/starter';
+import { starterOf } from '../../src/sources/sql/starter';
 
 const folder = mkdtempSync(join(tmpdir(), 'keelsync-config-'));
 const file = join(folder, 'keelsync.yaml');

@@ -1,12 +1,15 @@
 import { escapeIdentifier } from 'pg';
 import { blameOf, type Finding, messageOf, problemOf } from '../../model/errors';
 import type { TableConfig } from '../sql/config';
-import { ownExpressions, pathsOf, rowsOf, shapesOf, tablesOf } from '../sql/plan';
+import { errorFinding, warningFinding } from '../sql/errors';
+import { distinct, joinIndexFindings, shapeFindings } from '../sql/findings';
+import { ownExpressions, rowsOf, tablesOf } from '../sql/plan';
 import { refuseRepeats } from '../sql/planner';
+import type { Wanted } from '../sql/plans';
 import type { Column, Table } from './catalog/catalog';
-import { loadPlan, type Plan, type Shape, type Step, type Wanted } from './catalog/plan';
+import { loadPlan, type Plan, type Shape } from './catalog/plan';
 import type { Database } from './database';
-import { errorFinding, isUserSqlError, sqlState, warningFinding } from './errors';
+import { isUserSqlError, sqlState } from './errors';
 import { documentSql, documentsSql, keySql, orderSql } from './read/sql';
 
 function shownColumns(shape: Shape): Column[] {
@@ -73,7 +76,7 @@ async function queryFindings(db: Database, plan: Plan): Promise<Finding[]> {
   return [];
 }
 
-function indexFinding(table: Table, columns: Column[], purpose: string): Finding[] {
+export function indexFinding(table: Table, columns: Column[], purpose: string): Finding[] {
   const names = columns.map(({ name }) => name);
   const served = table.indexes.some((index) => names.includes(index.columns[0] as string));
   if (served || !['r', 'p', 'm'].includes(table.kind)) return [];
@@ -85,17 +88,6 @@ function indexFinding(table: Table, columns: Column[], purpose: string): Finding
       `Run CREATE INDEX${concurrently} ON ${table.sql} (${names.map(escapeIdentifier).join(', ')});`,
     ),
   ];
-}
-
-/** `outer` is the side that only a stream searches, from a changed row to its documents. */
-export function joinIndexFindings(plan: Plan, side: 'inner' | 'outer'): Finding[] {
-  return pathsOf(plan).flatMap((path) => {
-    const step = path.at(-1) as Step;
-    const columns = step.pairs.map((pair) => pair[side]);
-    return side === 'inner'
-      ? indexFinding(step.table, columns, 'embedding it')
-      : indexFinding((path.at(-2) ?? plan).table, columns, `each change to ${step.table.name}`);
-  });
 }
 
 function inheritanceFindings(plan: Plan): Finding[] {
@@ -110,27 +102,6 @@ function inheritanceFindings(plan: Plan): Finding[] {
     );
 }
 
-function credentialFindings({ table, withheld, embeds }: Shape): Finding[] {
-  const own = warningFinding(
-    'CREDENTIAL_COLUMN',
-    `these columns of ${table.name} look like credentials and are not indexed: ${withheld.map(({ name }) => name).join(', ')}`,
-    "To index one all the same, name it in the table's columns.",
-  );
-  return [...(withheld.length > 0 ? [own] : []), ...embeds.flatMap(credentialFindings)];
-}
-
-function renameFindings(plan: Plan): Finding[] {
-  return shapesOf(plan).flatMap(({ table, renamed }) =>
-    [...renamed].map(([column, field]) =>
-      warningFinding(
-        'COLUMN_RENAMED',
-        `an index cannot hold the column "${column}" of ${table.name} under that name, so its field is ${field}`,
-        'For another name, exclude the column and add it under fields.',
-      ),
-    ),
-  );
-}
-
 async function tableFindings(
   db: Database,
   config: TableConfig,
@@ -143,22 +114,14 @@ async function tableFindings(
     return [
       ...(access.length > 0 ? access : await queryFindings(db, plan)),
       ...indexFinding(plan.table, plan.key, 'each read by key'),
-      ...joinIndexFindings(plan, 'inner'),
+      ...joinIndexFindings(plan, 'inner', indexFinding),
       ...inheritanceFindings(plan),
-      ...credentialFindings(plan),
-      ...renameFindings(plan),
+      ...shapeFindings(plan),
     ];
   } catch (error) {
     if (blameOf(error) !== 'config') throw error;
     return [{ level: 'error', ...problemOf(error) }];
   }
-}
-
-/** A table that is used several times would otherwise repeat its remedy. */
-export function distinct(findings: Finding[]): Finding[] {
-  const label = ({ code, message, remedy }: Finding): string =>
-    code === 'INDEX_MISSING' ? remedy : message;
-  return [...new Map(findings.map((finding) => [label(finding), finding])).values()];
 }
 
 export async function checkSource(db: Database, { configs, indexed }: Wanted): Promise<Finding[]> {

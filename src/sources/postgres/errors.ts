@@ -1,11 +1,6 @@
 import { DatabaseError } from 'pg';
-import {
-  type Blame,
-  type Finding,
-  KeelsyncError,
-  messageOf,
-  type Problem,
-} from '../../model/errors';
+import { type Blame, KeelsyncError, messageOf } from '../../model/errors';
+import { tableFault } from '../sql/errors';
 
 /** The SQLSTATE behind an error, before or after `classify`; empty if the server sent none. */
 export function sqlState(error: unknown): string {
@@ -40,19 +35,6 @@ export function isUserSqlError(error: unknown): boolean {
   );
 }
 
-export function errorFinding(code: string, message: string, remedy: string): Finding {
-  return { level: 'error', code, message, remedy };
-}
-
-export function warningFinding(code: string, message: string, remedy: string): Finding {
-  return { level: 'warning', code, message, remedy };
-}
-
-/** A fault of one table, which the connector's other tables need not wait for. */
-export function tableFault(blame: Blame, problem: Problem, cause?: unknown): KeelsyncError {
-  return new KeelsyncError(blame, problem, { cause, confined: true });
-}
-
 export function tableLocked(target: string, cause?: unknown): KeelsyncError {
   const problem = {
     code: 'TABLE_LOCKED',
@@ -61,18 +43,6 @@ export function tableLocked(target: string, cause?: unknown): KeelsyncError {
       'It catches up when that transaction ends. pg_locks and pg_stat_activity show whose it is.',
   };
   return tableFault('transient', problem, cause);
-}
-
-export function schemaChanged(target: string, cause?: unknown): KeelsyncError {
-  return new KeelsyncError(
-    'transient',
-    {
-      code: 'SCHEMA_CHANGED',
-      message: `the schema of ${target} changed while it was being read`,
-      remedy: 'None: Keelsync reads the new schema and tries again.',
-    },
-    { cause },
-  );
 }
 
 const CERTIFICATE_CODE = /^ERR_(TLS|SSL|OSSL)_|CERT|^UNABLE_TO_VERIFY_LEAF_SIGNATURE$/;

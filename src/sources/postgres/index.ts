@@ -4,7 +4,7 @@
 import type { AdapterContext } from '../../model/context';
 import type { Source } from '../../model/source';
 import { tableConfigs } from '../sql/config';
-import { looksLikeCredential } from '../sql/credentials';
+import { listedTable, type ListedTable } from '../sql/starter';
 import { describeTables } from './catalog/catalog';
 import { discoverTables } from './catalog/discover';
 import { explainFailure, openPlans } from './catalog/plans';
@@ -90,14 +90,6 @@ export function openPostgresSource(config: PostgresSourceConfig, context: Adapte
   };
 }
 
-export interface ListedTable {
-  /** As a config names it. */
-  name: string;
-  hasKey: boolean;
-  /** The columns that look like credentials. */
-  withheld: string[];
-}
-
 export async function listTables(url: string): Promise<ListedTable[]> {
   const db = openDatabase(clientConfig(url, undefined, '.'), {
     signal: new AbortController().signal,
@@ -108,13 +100,7 @@ export async function listTables(url: string): Promise<ListedTable[]> {
       db,
       tables.map(({ name }) => name),
     );
-    return tables.map(({ name, key }) => ({
-      name,
-      hasKey: key.length > 0,
-      withheld: (described.get(name)?.columns ?? [])
-        .filter(looksLikeCredential)
-        .map((column) => column.name),
-    }));
+    return [...described.values()].map(listedTable).sort((a, b) => (a.name < b.name ? -1 : 1));
   } finally {
     await db.close();
   }

@@ -2,38 +2,9 @@
 import { parse } from 'pg-connection-string';
 import type { Starter } from '../../model/descriptor';
 import { KeelsyncError } from '../../model/errors';
-import { withoutReferences } from '../../settings/references';
-import { yamlScalar } from '../../settings/yaml-scalar';
+import { starterOf } from '../sql/starter';
 import { parseTableName } from '../sql/table-names';
-import { type ListedTable, listTables } from './index';
-
-function tableLine({ name, hasKey }: ListedTable): string {
-  const entry = `- ${yamlScalar(withoutReferences(name))}`;
-  return hasKey ? `  ${entry}` : `  # ${entry}   # has no primary key; add one, or declare its key`;
-}
-
-export function starterOf(database: string, listed: ListedTable[]): Starter {
-  const named = (hasKey: boolean): string[] =>
-    listed.filter((table) => table.hasKey === hasKey).map(({ name }) => name);
-  const [tables, withoutKey] = [named(true), named(false)];
-  const schemas = new Set(listed.map(({ name }) => parseTableName(name).schema));
-  const withheld = listed.flatMap((table) =>
-    table.hasKey ? table.withheld.map((column) => `${table.name}.${column}`) : [],
-  );
-  const note = (why: string, names: string[]): string[] =>
-    names.length > 0 ? [`Left out ${why}: ${names.join(', ')}`] : [];
-  return {
-    name: database,
-    lines: ['tables:', ...listed.map(tableLine)],
-    indexSuffix: schemas.size > 1 ? '-{schema}-{table}' : '-{table}',
-    content: `${tables.length} ${tables.length === 1 ? 'table' : 'tables'}`,
-    facts: { tables, withoutKey },
-    notes: [
-      ...note('for lack of a primary key', withoutKey),
-      ...note('because they look like credentials, unless you name them in columns', withheld),
-    ],
-  };
-}
+import { listTables } from './index';
 
 export async function readStarter(url: string): Promise<Starter> {
   // The state store may share the database.

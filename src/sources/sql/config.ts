@@ -12,7 +12,7 @@ const anyNames = z
 const names = anyNames.min(1);
 
 const tableName = text.describe(
-  'schema.table, spelled as Postgres stores it. Without a schema: public. Double-quote a part that holds a dot.',
+  'schema.table, spelled as the database stores it. Without a schema: public, or in MySQL the database of the URL. Double-quote a part that holds a dot.',
 );
 
 const columns = anyNames

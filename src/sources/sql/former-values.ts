@@ -29,7 +29,6 @@ export function shelfOf({ plan, table, columns }: Watch<SqlTable>, rowKey: SqlCo
   return `former ${hashOf(JSON.stringify([plan.name, table.oid, names]))}`;
 }
 
-const indexOf = (target: string): string => `former shelves of ${target}`;
 const storedKey = (row: string): string => (row.length > MAX_KEY_LENGTH ? hashOf(row) : row);
 
 /** Adds the values, and gives all that each row had before. */
@@ -51,27 +50,14 @@ async function remember(
   return before;
 }
 
-/** The shelves of a target that were filled to the end. */
-export async function filledShelves(memory: Memory, target: string): Promise<Map<string, string>> {
-  return memory.page(indexOf(target), '', 10_000);
-}
-
-/** Adds the rows as they are now to each shelf, and empties those of other generations or configs first. */
-export async function fillShelves(
+/** Adds rows as they are now to a shelf. */
+export async function addRows(
   memory: Memory,
-  { target, generation }: { target: string; generation: number },
-  shelves: Map<string, () => AsyncIterable<[row: string, value: string][]>>,
+  shelf: string,
+  pages: AsyncIterable<[row: string, value: string][]>,
 ): Promise<void> {
-  for (const [shelf, filledIn] of await filledShelves(memory, target)) {
-    if (shelves.has(shelf) && filledIn === String(generation)) continue;
-    await memory.clear(shelf);
-    await memory.delete(indexOf(target), [shelf]);
-  }
-  for (const [shelf, pages] of shelves) {
-    for await (const page of pages()) {
-      await remember(memory, shelf, new Map(page.map(([row, value]) => [storedKey(row), [value]])));
-    }
-    await memory.put(indexOf(target), new Map([[shelf, String(generation)]]));
+  for await (const page of pages) {
+    await remember(memory, shelf, new Map(page.map(([row, value]) => [storedKey(row), [value]])));
   }
 }
 

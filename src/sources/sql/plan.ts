@@ -122,3 +122,12 @@ export function rowsOf<T extends SqlTable>(plan: Plan<T>): Rows<T>[] {
 export function tablesOf<T extends SqlTable>(plans: Plan<T>[]): T[] {
   return [...new Set(plans.flatMap(rowsOf).map(({ table }) => table))];
 }
+
+/** Selects more rows than `shape` does, and evaluates no condition of the user's. */
+export function withoutWheres<S extends Shape<SqlTable>>(shape: S): S {
+  const embeds = shape.embeds.map((embed) => ({
+    ...withoutWheres(embed),
+    steps: embed.steps.map((step) => ({ ...step, where: undefined })),
+  }));
+  return { ...shape, where: undefined, embeds };
+}

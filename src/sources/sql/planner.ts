@@ -17,9 +17,10 @@ import {
 } from './shape';
 import { canonicalName } from './table-names';
 
-const DEFAULT_MAX_SIZE = sizeBytes('20MB');
+export const DEFAULT_MAX_SIZE = sizeBytes('20MB');
 
-const CHANGED_COLUMN = /\bchanged\s*\.\s*(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\d_$]*))/giu;
+const CHANGED_COLUMN =
+  /\bchanged\s*\.\s*(?:"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|([\p{L}_][\p{L}\d_$]*))/giu;
 
 function embeddedNames(embeds: Record<string, EmbedConfig> = {}): string[] {
   return Object.values(embeds).flatMap((embed) => {
@@ -64,8 +65,14 @@ function followedOf<T extends SqlTable>(
   place: string,
 ): Followed<T> {
   if (typeof how === 'string' && /^[\s(]*(select|with)\s/i.test(how)) {
+    // Postgres folds a bare name to lower case, and MySQL takes it in any case.
+    const spelled = (bare: string): string =>
+      table.columns.find(({ name }) => name === bare.toLowerCase())?.name ??
+      table.columns.find(({ name }) => name.toLowerCase() === bare.toLowerCase())?.name ??
+      bare;
     const read = [...how.matchAll(CHANGED_COLUMN)].map(
-      ([, quoted, bare = '']) => quoted?.replaceAll('""', '"') ?? bare.toLowerCase(),
+      ([, quoted, ticked, bare = '']) =>
+        quoted?.replaceAll('""', '"') ?? spelled(ticked?.replaceAll('``', '`') ?? bare),
     );
     if (read.length > 0)
       return {

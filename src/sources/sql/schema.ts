@@ -8,6 +8,8 @@ export interface SqlColumn {
   /** Its place in the table. */
   number: number;
   notNull: boolean;
+  /** Empty unless the column is computed from others. */
+  generated: string;
   /** False for dates, numbers and flags, such as `password_changed_at`, which hold no credential. */
   mayBeSecret: boolean;
 }
@@ -36,6 +38,8 @@ export interface SqlTable {
   sql: string;
   /** False for a view, or anything else that has no rows of its own. */
   stored: boolean;
+  /** Changes with a view's query. */
+  definition: string | null;
   columns: SqlColumn[];
   indexes: Index[];
   foreignKeys: ForeignKey[];

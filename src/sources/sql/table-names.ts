@@ -7,8 +7,8 @@ const PART = '"(?:[^"]|"")+"|[^."]+';
 const QUALIFIED = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
 
 /** Case is kept, quoted or not. A name that does not parse is taken whole, and then not found. */
-export function parseTableName(name: string): TableName {
-  const [, schema = 'public', table = name] = QUALIFIED.exec(name) ?? [];
+export function parseTableName(name: string, usual = 'public'): TableName {
+  const [, schema = usual, table = name] = QUALIFIED.exec(name) ?? [];
   const unquote = (part: string): string =>
     /^".+"$/s.test(part) ? part.slice(1, -1).replaceAll('""', '"') : part;
   return { schema: unquote(schema), table: unquote(table) };

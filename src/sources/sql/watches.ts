@@ -1,7 +1,7 @@
 // Leads from a changed row to the documents that it is part of.
 
-import { pathsOf, type Plan, type Step } from './plan';
-import type { ColumnOf, SqlTable } from './schema';
+import { ownExpressions, pathsOf, type Plan, type Shape, type Step } from './plan';
+import { type ColumnOf, columnsNamedIn, keyColumnsOf, type SqlTable } from './schema';
 
 /** One use of a table in a plan, and the columns that lead from a changed row to its documents. */
 export interface Watch<T extends SqlTable> {
@@ -41,4 +41,35 @@ export const EVERY_KEY = '*';
 /** Starts the tokens of a watch. One that was queued under another config matches no watch, or one with as many columns. */
 export function tokenPrefix({ place, columns }: Watch<SqlTable>): string {
   return `${place}/${columns.length}:`;
+}
+
+/** The columns of a joined table that documents depend on; undefined if any column may matter. */
+export function columnsThatMatter<T extends SqlTable>(
+  shape: Shape<T>,
+  step: Step<T>,
+): ColumnOf<T>[] | undefined {
+  for (const embed of shape.embeds) {
+    const place = embed.steps.indexOf(step);
+    if (place === -1) {
+      const deeper = columnsThatMatter(embed, step);
+      if (deeper) return deeper;
+      continue;
+    }
+    const next = embed.steps[place + 1];
+    const onward = next ? [next] : embed.embeds.flatMap(({ steps }) => steps.slice(0, 1));
+    const primary = keyColumnsOf(step.table) ?? [];
+    const columns = [
+      ...step.pairs.map(({ inner }) => inner),
+      ...onward.flatMap(({ pairs }) => pairs.map(({ outer }) => outer)),
+      ...embed.order.filter((term) => term.step === place).map(({ column }) => column),
+      ...step.table.columns.filter(({ name }) => primary.includes(name)),
+      ...(next ? [] : embed.columns),
+      ...[step.where ?? [], next ? [] : ownExpressions(embed).map(({ sql }) => sql)]
+        .flat()
+        .flatMap((sql) => columnsNamedIn(sql, step.table)),
+    ];
+    // A log need not carry a generated column, only the columns that it is made from.
+    return columns.some(({ generated }) => generated !== '') ? undefined : columns;
+  }
+  return undefined;
 }

@@ -48,8 +48,6 @@ export interface Table extends SqlTable {
   columns: Column[];
   /** For the table or each partition without REPLICA IDENTITY FULL: the columns whose old values are logged. */
   identities: string[][];
-  /** Changes with a view's query. */
-  definition: string | null;
   /** At every level below the table. */
   partitions: { oid: number; name: string }[];
 }
@@ -164,7 +162,7 @@ export async function describeTypes(db: Session, oids: number[]): Promise<Typed[
 
 /** By the name that `formatTableName` gives. Tables that do not exist are left out. */
 export async function describeTables(db: Session, names: string[]): Promise<Map<string, Table>> {
-  const parsed = [...new Set(names)].map(parseTableName);
+  const parsed = [...new Set(names)].map((name) => parseTableName(name));
   const [found] = await db.query<Description>(DESCRIBE, [
     parsed.map(({ schema }) => schema),
     parsed.map(({ table }) => table),

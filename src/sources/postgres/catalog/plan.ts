@@ -6,7 +6,8 @@ import type { TableConfig } from '../../sql/config';
 import { configError } from '../../sql/errors';
 import type * as sql from '../../sql/plan';
 import { expressionsOf } from '../../sql/plan';
-import { planTable, refuseRepeats, tableNamesIn } from '../../sql/planner';
+import { planTable, tableNamesIn } from '../../sql/planner';
+import { planEach, type Wanted } from '../../sql/plans';
 import { parseTableName } from '../../sql/table-names';
 import type { Session } from '../database';
 import { isLockTimeout, isUserSqlError, tableLocked } from '../errors';
@@ -18,12 +19,6 @@ export type Shape = sql.Shape<Table>;
 export type Embed = sql.Embed<Table>;
 export type Expression = sql.Expression<Table>;
 export type Plan = sql.Plan<Table>;
-
-/** The tables of a config, and whether their documents go to an index. */
-export interface Wanted {
-  configs: TableConfig[];
-  indexed: boolean;
-}
 
 const results = new WeakMap<Expression, Typed>();
 
@@ -76,25 +71,13 @@ async function learnTypes(db: Session, plan: Plan): Promise<void> {
 }
 
 /** The plan of each table, or what is wrong with that table alone. */
-export async function tryPlans(
-  db: Session,
-  { configs, indexed }: Wanted,
-): Promise<(Plan | KeelsyncError)[]> {
-  refuseRepeats(configs);
-  const tables = await describeTables(db, configs.flatMap(tableNamesIn));
-  const plans: (Plan | KeelsyncError)[] = [];
-  for (const config of configs) {
-    try {
-      const plan = planTable({ tables, indexed }, config);
-      await learnTypes(db, plan);
-      plans.push(plan);
-    } catch (error) {
-      if (!(error instanceof KeelsyncError) || (error.blame !== 'config' && !error.confined))
-        throw error;
-      plans.push(error);
-    }
-  }
-  return plans;
+export async function tryPlans(db: Session, wanted: Wanted): Promise<(Plan | KeelsyncError)[]> {
+  const tables = await describeTables(db, wanted.configs.flatMap(tableNamesIn));
+  return planEach(wanted, async (config) => {
+    const plan = planTable({ tables, indexed: wanted.indexed }, config);
+    await learnTypes(db, plan);
+    return plan;
+  });
 }
 
 export async function loadPlan(db: Session, config: TableConfig, indexed: boolean): Promise<Plan> {

@@ -1,11 +1,13 @@
 import { type Digest, PART_SHIFT, RANGE_SHIFT } from '../../../model/digest';
 import type { ListedItem, ListOptions, ListPage } from '../../../model/source';
 import type { Key } from '../../../model/target';
+import { badKey } from '../../sql/errors';
+import { withoutWheres } from '../../sql/plan';
 import type { Plan } from '../catalog/plan';
 import type { Database, Statement } from '../database';
 import { isRowError } from '../errors';
-import { badKey, selectPage } from './read';
-import { sift, withoutWheres } from './sift';
+import { selectPage } from './read';
+import { sift } from './sift';
 import { spooledPages } from './spool';
 import {
   bucketSql,

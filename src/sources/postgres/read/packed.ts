@@ -4,13 +4,13 @@
 import type { PackedRecords } from '../../../model/batch';
 import type { PackedReader } from '../../../model/source';
 import type { Key } from '../../../model/target';
+import { parseKey } from '../../sql/keys';
 import type { Plan } from '../catalog/plan';
 import type { Plans } from '../catalog/plans';
 import type { Database } from '../database';
 import { isRowError } from '../errors';
 import { cleanerOf } from './cleaner';
 import { selectPage } from './read';
-import { parseKey } from './sift';
 import { learnSize, PAGE_BYTES, worthAsking } from './sizes';
 import {
   amongSql,

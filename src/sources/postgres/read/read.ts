@@ -1,11 +1,12 @@
-import type { KeelsyncError } from '../../../model/errors';
 import type { KeyRange, RangeItem, ReadResult, RecordContent, Source } from '../../../model/source';
 import type { Key } from '../../../model/target';
+import { badKey } from '../../sql/errors';
+import { withoutWheres } from '../../sql/plan';
 import type { Plan } from '../catalog/plan';
 import type { Database, Statement } from '../database';
-import { isRowError, tableFault } from '../errors';
+import { isRowError } from '../errors';
 import { cleanerOf } from './cleaner';
-import { sift, withoutWheres } from './sift';
+import { sift } from './sift';
 import { learnSize, PAGE_BYTES, worthAsking } from './sizes';
 import {
   bucketSql,
@@ -23,18 +24,6 @@ import {
 
 /** `json` is null for a row that no longer fitted into the answer. */
 type DocumentRow = [key: Key, json: string | null, bucket: number, hash: number, version: string];
-
-export function badKey(plan: Plan, key: Key | null): KeelsyncError {
-  const { name } = plan.table;
-  return tableFault('operator', {
-    code: key === null ? 'KEY_NULL' : 'KEY_DUPLICATE',
-    message:
-      key === null
-        ? `a row of ${name} has null in its key`
-        : `several rows of ${name} have the key ${key.slice(0, 200)}`,
-    remedy: 'Correct the rows, leave them out with where, or choose another key.',
-  });
-}
 
 /** The documents of the rows that `rest` selects. OFFSET keeps each from being rendered twice. */
 function boundedSql(plan: Plan, rest: string): string {

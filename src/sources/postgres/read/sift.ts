@@ -1,25 +1,19 @@
 import { escapeIdentifier } from 'pg';
 import { messageOf } from '../../../model/errors';
 import type { Key } from '../../../model/target';
+import { schemaChanged } from '../../sql/errors';
+import { parseKey } from '../../sql/keys';
+import { withoutWheres } from '../../sql/plan';
 import type { Embed, Plan, Shape } from '../catalog/plan';
 import { isOutdated } from '../catalog/plans';
 import type { Database } from '../database';
-import { isDataError, isRowError, schemaChanged } from '../errors';
+import { isDataError, isRowError } from '../errors';
 import { amongSql, type Bind, columnList, joinSql, statement, valuesSql } from './sql';
 
 // Finds the rows that make a statement fail, so that the others can be read.
 
 /** With more faulty rows than this among a batch, the fault is the table's and not the rows'. */
 const MAX_FAULTY = 100;
-
-/** Selects more rows than `shape` does, and evaluates no condition of the user's. */
-export function withoutWheres<T extends Shape>(shape: T): T {
-  const embeds = shape.embeds.map((embed) => ({
-    ...withoutWheres(embed),
-    steps: embed.steps.map((step) => ({ ...step, where: undefined })),
-  }));
-  return { ...shape, where: undefined, embeds };
-}
 
 /** Runs `read`, and again without the conditions if one of them fails on some row. */
 export async function orWithoutWheres<T>(plan: Plan, read: (plan: Plan) => Promise<T>): Promise<T> {
@@ -44,18 +38,6 @@ function fenceEmbeds({ embeds }: Shape, outer: number): Embed[] {
     })),
     embeds: fenceEmbeds(embed, outer + embed.steps.length),
   }));
-}
-
-/** Null for text that is not a key of this many parts. */
-export function parseKey(key: Key, count: number): string[] | null {
-  if (count === 1) return [key];
-  try {
-    const parts: unknown = JSON.parse(key);
-    const fits = Array.isArray(parts) && parts.length === count;
-    return fits && parts.every((part) => typeof part === 'string') ? parts : null;
-  } catch {
-    return null;
-  }
 }
 
 export interface Sifted<Row> {

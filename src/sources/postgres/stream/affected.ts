@@ -3,13 +3,14 @@
 import { escapeIdentifier } from 'pg';
 import { isConfined } from '../../../model/errors';
 import type { Key } from '../../../model/target';
+import type { Affected } from '../../sql/batches';
+import { withoutWheres } from '../../sql/plan';
 import { EVERY_KEY, FAN_OUT, tokenPrefix, watchesOf } from '../../sql/watches';
 import type { Plan, Step } from '../catalog/plan';
 import { explainFailure } from '../catalog/plans';
 import type { Database, Statement } from '../database';
 import { isDataError, isRowError } from '../errors';
 import { listKeys } from '../read/list';
-import { withoutWheres } from '../read/sift';
 import { spooledPages } from '../read/spool';
 import {
   amongSql,
@@ -80,13 +81,6 @@ function affectedStatement(watch: Watch, values: Set<string>): Statement {
     return `SELECT ${spellKey(asKey(watch.plan, parts))} FROM ${from}`;
   });
 }
-
-export type Affected =
-  | { kind: 'keys'; keys: Iterable<Key> }
-  /** Too many to wait for, or not to be found now. The tokens are for `expandTokens`. */
-  | { kind: 'later'; tokens: string[] }
-  /** The values were logged under a type that the column no longer has. */
-  | { kind: 'unknown' };
 
 /** The keys of the documents that rows with these values contribute to. */
 export async function affectedKeys(

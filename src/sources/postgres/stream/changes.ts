@@ -3,9 +3,10 @@ import type { ChangeStream } from '../../../model/change-stream';
 import type { AdapterContext } from '../../../model/context';
 import { blameOf, problemOf } from '../../../model/errors';
 import { configError } from '../../sql/errors';
+import { distinct, joinIndexFindings } from '../../sql/findings';
 import { watchedTables } from '../../sql/watches';
 import type { Plans } from '../catalog/plans';
-import { distinct, joinIndexFindings } from '../check';
+import { indexFinding } from '../check';
 import type { PostgresSourceConfig } from '../config';
 import type { Database } from '../database';
 import { expandTokens } from './affected';
@@ -46,7 +47,7 @@ export function openChanges(
     async check() {
       try {
         const current = await plans.load();
-        const indexes = current.flatMap((plan) => joinIndexFindings(plan, 'outer'));
+        const indexes = current.flatMap((plan) => joinIndexFindings(plan, 'outer', indexFinding));
         return distinct([...(await checkStream(db, names, current)), ...indexes]);
       } catch (error) {
         if (blameOf(error) !== 'config') throw error;

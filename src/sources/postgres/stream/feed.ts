@@ -1,11 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ChangeBatch, ChangeFeed, Position } from '../../../model/change-stream';
 import type { Memory } from '../../../model/memory';
-import { filledShelves, openFormerValues } from '../../sql/former-values';
+import { batchesOf } from '../../sql/batches';
+import { schemaChanged } from '../../sql/errors';
+import { openFormerValues } from '../../sql/former-values';
+import { filledShelves } from '../../sql/shelves';
 import type { Plans } from '../catalog/plans';
 import type { Database } from '../database';
-import { schemaChanged, sqlState } from '../errors';
-import { batchesOf } from './batches';
+import { sqlState } from '../errors';
+import { affectedKeys } from './affected';
 import { openGuard } from './guard';
 import { proofOf } from './history';
 import type { StreamNames } from './names';
@@ -92,7 +95,7 @@ export async function openFeed(
         for (const watch of stretch.shelves.get(shelf) ?? [])
           for (const value of values) addValue(stretch, watch, value);
       }
-      yield* batchesOf(db, stretch, size, views);
+      yield* batchesOf((watch, values) => affectedKeys(db, watch, values), stretch, size, views);
     }
   }
   const pending = batches();

@@ -1,11 +1,11 @@
 // Checks, while a feed runs, that the publication still logs every table that it follows.
 
 import { type Finding, KeelsyncError } from '../../../model/errors';
+import { errorFinding } from '../../sql/errors';
 import { watchedTables } from '../../sql/watches';
 import { membersOf } from '../catalog/catalog';
 import type { Plan } from '../catalog/plan';
 import type { Database } from '../database';
-import { errorFinding } from '../errors';
 import { APPLICATION_NAME } from '../session';
 import type { StreamNames } from './names';
 import { findPublication, uncovered } from './publication';

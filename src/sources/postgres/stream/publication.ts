@@ -1,8 +1,8 @@
 import { escapeIdentifier } from 'pg';
 import type { Finding } from '../../../model/errors';
+import { errorFinding, warningFinding } from '../../sql/errors';
 import { membersOf, type Table } from '../catalog/catalog';
 import type { Session } from '../database';
-import { errorFinding, warningFinding } from '../errors';
 import type { StreamNames } from './names';
 
 export interface Publication {

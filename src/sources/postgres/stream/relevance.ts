@@ -1,8 +1,5 @@
 import { hashOf } from '../../../model/digest';
-import { ownExpressions } from '../../sql/plan';
-import { columnsNamedIn } from '../../sql/schema';
 import type { Column } from '../catalog/catalog';
-import type { Shape, Step } from '../catalog/plan';
 import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
 
 // An update of an embedded row can rewrite thousands of documents. It is skipped where it is sure
@@ -10,34 +7,6 @@ import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
 
 const ROWS_REMEMBERED = 10_000;
 const SHORT_VALUE = 32;
-
-/** The columns of a joined table that documents depend on; undefined if any column may matter. */
-export function columnsThatMatter(shape: Shape, step: Step): Column[] | undefined {
-  for (const embed of shape.embeds) {
-    const place = embed.steps.indexOf(step);
-    if (place === -1) {
-      const deeper = columnsThatMatter(embed, step);
-      if (deeper) return deeper;
-      continue;
-    }
-    const next = embed.steps[place + 1];
-    const onward = next ? [next] : embed.embeds.flatMap(({ steps }) => steps.slice(0, 1));
-    const primary = step.table.indexes.find((index) => index.primary)?.columns ?? [];
-    const columns = [
-      ...step.pairs.map(({ inner }) => inner),
-      ...onward.flatMap(({ pairs }) => pairs.map(({ outer }) => outer)),
-      ...embed.order.filter((term) => term.step === place).map(({ column }) => column),
-      ...step.table.columns.filter(({ name }) => primary.includes(name)),
-      ...(next ? [] : embed.columns),
-      ...[step.where ?? [], next ? [] : ownExpressions(embed).map(({ sql }) => sql)]
-        .flat()
-        .flatMap((sql) => columnsNamedIn(sql, step.table)),
-    ];
-    // The stream does not carry a generated column, only the columns that it is made from.
-    return columns.some(({ generated }) => generated !== '') ? undefined : columns;
-  }
-  return undefined;
-}
 
 type Row = Message & { type: 'row' };
 

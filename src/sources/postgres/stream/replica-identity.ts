@@ -1,11 +1,11 @@
 import { escapeIdentifier } from 'pg';
 import type { Finding } from '../../../model/errors';
+import { errorFinding } from '../../sql/errors';
 import { uniqueIndexWithin } from '../../sql/schema';
 import { watchedTables, watchesOf } from '../../sql/watches';
 import { INDEX_COLUMNS, membersOf, type Table } from '../catalog/catalog';
 import type { Plan } from '../catalog/plan';
 import type { Session } from '../database';
-import { errorFinding } from '../errors';
 import { trackingOf } from './tracking';
 
 /** A table that holds rows itself: an ordinary one, or a partition. */

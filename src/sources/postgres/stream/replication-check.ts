@@ -1,6 +1,6 @@
 import type { Finding } from '../../../model/errors';
+import { errorFinding } from '../../sql/errors';
 import type { Database } from '../database';
-import { errorFinding } from '../errors';
 
 const IDENTITY = `SELECT system_identifier || '/' || current_database() || '/' || pg_is_in_recovery() AS identity
   FROM pg_control_system()`;

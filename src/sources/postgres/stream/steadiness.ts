@@ -2,12 +2,13 @@
 // whether it exists.
 
 import type { Finding } from '../../../model/errors';
+import { errorFinding } from '../../sql/errors';
 import { expressionsOf, rowsOf } from '../../sql/plan';
 import { parseTableName } from '../../sql/table-names';
 import type { Table } from '../catalog/catalog';
 import { type Expression, type Plan, standInRow } from '../catalog/plan';
 import type { Database } from '../database';
-import { errorFinding, isLockTimeout, isUserSqlError } from '../errors';
+import { isLockTimeout, isUserSqlError } from '../errors';
 
 /** The planner's own spelling of a condition, with simple functions written out. */
 interface PlanNode {

@@ -1,10 +1,11 @@
 import { escapeIdentifier } from 'pg';
 import { type Finding, problemOf } from '../../../model/errors';
+import { errorFinding, warningFinding } from '../../sql/errors';
 import { uniqueIndexWithin } from '../../sql/schema';
 import { watchedTables } from '../../sql/watches';
 import type { Plan } from '../catalog/plan';
 import type { Database } from '../database';
-import { errorFinding, sqlState, warningFinding } from '../errors';
+import { sqlState } from '../errors';
 import { standbyFinding } from './guard';
 import type { StreamNames } from './names';
 import {

@@ -3,8 +3,9 @@
 
 import { escapeIdentifier } from 'pg';
 import type { Memory } from '../../../model/memory';
-import { fillShelves, shelfOf } from '../../sql/former-values';
+import { addRows, shelfOf } from '../../sql/former-values';
 import { columnOf } from '../../sql/schema';
+import { fillShelves } from '../../sql/shelves';
 import { watchesOf } from '../../sql/watches';
 import type { Column } from '../catalog/catalog';
 import type { Plan } from '../catalog/plan';
@@ -66,7 +67,14 @@ export function primeTracking(
 ): Promise<void> {
   const shelves = watchesOf([plan]).flatMap((watch) => {
     const tracking = trackingOf(watch);
-    return tracking ? [[tracking.shelf, () => valuesOf(db, watch, tracking.rowKey)] as const] : [];
+    return tracking
+      ? [
+          [
+            tracking.shelf,
+            () => addRows(memory, tracking.shelf, valuesOf(db, watch, tracking.rowKey)),
+          ] as const,
+        ]
+      : [];
   });
   return fillShelves(memory, { target: plan.name, generation }, new Map(shelves));
 }

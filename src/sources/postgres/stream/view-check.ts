@@ -1,10 +1,11 @@
 // A view streams only if every change that can alter it is followed.
 
 import { type Finding, messageOf } from '../../../model/errors';
+import { errorFinding } from '../../sql/errors';
 import { formatTableName, type TableName } from '../../sql/table-names';
 import { type Plan, standInRow } from '../catalog/plan';
 import type { Database } from '../database';
-import { errorFinding, isLockTimeout, isUserSqlError } from '../errors';
+import { isLockTimeout, isUserSqlError } from '../errors';
 import { followedKeysSql } from './affected';
 import { movingPart, unsteadyFinding } from './steadiness';
 

@@ -2,10 +2,10 @@
 
 import { joinKey } from '../../../model/ids';
 import type { Move } from '../../sql/former-values';
-import type { Watch as SqlWatch } from '../../sql/watches';
+import { columnsThatMatter, type Watch as SqlWatch } from '../../sql/watches';
 import { type Column, membersOf, type Table } from '../catalog/catalog';
 import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
-import { columnsThatMatter, type Relevance, relevanceOf } from './relevance';
+import { type Relevance, relevanceOf } from './relevance';
 import { trackingOf } from './tracking';
 
 export type Watch = SqlWatch<Table>;

@@ -1,9 +1,23 @@
-import type { ChangeBatch } from '../../../model/change-stream';
-import type { Key } from '../../../model/target';
-import { EVERY_KEY } from '../../sql/watches';
-import type { Database } from '../database';
-import { affectedKeys } from './affected';
-import type { Stretch } from './transactions';
+// Turns what a stretch of the log touched into batches of keys.
+
+import type { ChangeBatch } from '../../model/change-stream';
+import type { Key } from '../../model/target';
+import type { SqlTable } from './schema';
+import { EVERY_KEY, type Watch } from './watches';
+
+export type Affected =
+  | { kind: 'keys'; keys: Iterable<Key> }
+  /** Too many to wait for, or not to be found now. The tokens are for `ChangeStream.expand`. */
+  | { kind: 'later'; tokens: string[] }
+  /** The values were logged under a type that the column no longer has. */
+  | { kind: 'unknown' };
+
+export interface Traced<W> extends Pick<ChangeBatch, 'position' | 'committedAt' | 'marked'> {
+  /** The values of each watch's columns, joined like a key. */
+  values: Map<W, Set<string>>;
+  /** Targets with a change that cannot be traced to its documents. */
+  everything: Set<string>;
+}
 
 /** Cuts keys into batches of at most `limit`. There is always at least one. */
 function cut(changed: Map<string, Set<Key>>, limit: number): Map<string, Key[]>[] {
@@ -26,9 +40,9 @@ function cut(changed: Map<string, Set<Key>>, limit: number): Map<string, Key[]>[
 }
 
 /** Only the last batch carries the position, so a crash in between replays the whole stretch. */
-export async function* batchesOf(
-  db: Database,
-  stretch: Stretch,
+export async function* batchesOf<W extends Watch<SqlTable>>(
+  affectedKeys: (watch: W, values: Set<string>) => Promise<Affected>,
+  stretch: Traced<W>,
   limit: number,
   views: Set<string>,
 ): AsyncGenerator<ChangeBatch> {
@@ -38,7 +52,7 @@ export async function* batchesOf(
   await Promise.all(
     [...stretch.values].map(async ([watch, values]) => {
       const { name } = watch.plan;
-      const affected = await affectedKeys(db, watch, values);
+      const affected = await affectedKeys(watch, values);
       if (affected.kind === 'unknown') stretch.everything.add(name);
       else if (affected.kind === 'later') {
         fanOuts.set(name, [...(fanOuts.get(name) ?? []), ...affected.tokens]);
