@@ -10,6 +10,8 @@ export interface Flags {
   target?: string;
   hold?: string;
   key?: string[];
+  as?: string[];
+  unfiltered?: boolean;
   all?: boolean;
   fromPgsync?: string;
   limit?: number;

@@ -27,6 +27,10 @@ const waits = (): Option[] => [option('--no-wait', 'return once the work is requ
 const target = (): Option =>
   option('--target <name>', 'only this table, projection or entity set', parseText);
 const hold = (): Option => option('--hold <id>', 'only this hold (default: all)', parseText);
+const as = (): Option =>
+  option('--as <principal>', 'user:NAME or group:NAME; may be repeated').argParser(
+    (principal, earlier: string[] = []) => [...earlier, principal],
+  );
 const key = (): Option =>
   new Option('--key <part>', "the item's key, path or URL; once for each part").argParser(
     (part, parts: string[] = []) => [...parts, part],
@@ -148,12 +152,24 @@ export function createProgram(output: Output, done: (result: Result) => void): C
   items('explain <name>', 'explain', 'say why one item is or is not in the sink', [
     target(),
     key().makeOptionMandatory(),
+    as(),
   ]);
   items(
     'search <name> <text...>',
     'search',
     'find the best passages or rows, by words and meaning',
-    [target(), option('--limit <count>', 'at most this many (default: 10)', parseLimit)],
+    [
+      target(),
+      option('--limit <count>', 'at most this many (default: 10)', parseLimit),
+      as(),
+      option('--unfiltered', 'pass over permissions, as an operator').conflicts('as'),
+    ],
+  );
+  items(
+    'access <name>',
+    'access',
+    "print the filter that an application adds to a reader's queries",
+    [as().makeOptionMandatory(), target()],
   );
 
   const lifecycle = group('Control:', () => import('./commands/lifecycle.js'));

@@ -3,6 +3,7 @@
 import { serverOf } from '../settings/addresses';
 import { durationMs } from '../settings/shapes';
 import { sourceDescriptor } from '../sources/registry';
+import { hasPermissions } from './access';
 import { cronFault, timeZoneFault } from './calendar';
 import { type ConfigPath, type Fault, formatPath, textsOf } from './faults';
 import type { Config, ConnectorConfig, ScheduleConfig } from './schema';
@@ -41,6 +42,18 @@ function connectorFaults(name: string, connector: ConnectorConfig): Fault[] {
     ...scheduleFaults([...path, 'schedule'], connector.schedule),
     ...scheduleFaults([...path, 'schemaSchedule'], connector.schemaSchedule),
     ...scheduleFaults([...path, 'verify', 'schedule'], connector.verify?.schedule),
+    ...at(
+      [...path, 'source', 'access'],
+      connector.source.access === true &&
+        !sourceDescriptor(connector.source).permissions &&
+        `a ${kind} source has no permissions to carry; give a list such as [group:staff], or give each table of a SQL database its own access`,
+    ),
+    ...at(
+      [...path, 'sink'],
+      hasPermissions(connector) &&
+        ownershipOf(connector) !== null &&
+        `a ${connector.sink.kind} sink cannot enforce access, because it is read by key and has no query that a filter could narrow; sync into OpenSearch or Elasticsearch, or remove access`,
+    ),
     ...at(
       [...path, 'sink', 'adopt'],
       'adopt' in connector.sink &&

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pipeline } from '../pipeline/config';
+import { type AccessConfig, accessKey } from '../settings/access';
 import { duration, text, tls } from '../settings/shapes';
 import { SINKS } from '../sinks/registry';
 import { SOURCES } from '../sources/registry';
@@ -21,7 +22,15 @@ function schemasOf<D extends { schema: unknown }>(all: D[]): [D['schema'], ...D[
   return all.map(({ schema }) => schema) as [D['schema']];
 }
 
-export const source = z.discriminatedUnion('kind', schemasOf(SOURCES));
+type SourceSchema = (typeof SOURCES)[number]['schema'];
+
+/** `access` is added here, so that a kind need not know of it. */
+export const source = z.discriminatedUnion(
+  'kind',
+  schemasOf(
+    SOURCES.map(({ schema }) => ({ schema: (schema as z.ZodObject).safeExtend(accessKey) })),
+  ),
+) as unknown as z.ZodType<z.output<SourceSchema> & AccessConfig>;
 
 export const sink = z.discriminatedUnion('kind', schemasOf(SINKS));
 

@@ -2,9 +2,10 @@ import type { Finding } from '../model/errors';
 import { isSecretPath } from '../settings/references';
 import { sinkDescriptor } from '../sinks/registry';
 import { sourceDescriptor } from '../sources/registry';
+import { hasOwnReaders, hasPermissions } from './access';
 import { formatPath, textsOf, type ConfigPath } from './faults';
 import type { Config } from './schema';
-import { modeOf } from './traits';
+import { configuredTargets, modeOf } from './traits';
 
 const PASSWORD_IN_URL = /^[a-z][a-z0-9+.-]*:\/\/(?:[^\s:/@]*:([^\s/]+)@|.*[?&]password=([^&]+))/i;
 
@@ -44,5 +45,20 @@ export function configWarnings(config: Config, locate: (path: ConfigPath) => str
       message: `${locate(['connectors', name])}: ${name} has no schedule, so it syncs once and then only on keelsync sync`,
       remedy: 'To keep it current, add a schedule, such as schedule: 15m.',
     }));
-  return [...secrets, ...unscheduled].map((problem) => ({ level: 'warning', ...problem }));
+  const unruled = Object.entries(config.connectors)
+    .filter(([, connector]) => hasPermissions(connector) && !connector.source.access)
+    .flatMap(([name, connector]) =>
+      configuredTargets(name, connector)
+        .filter((target) => !hasOwnReaders(target))
+        .map((target) => ({
+          code: 'NO_ACCESS',
+          message: `${locate(['connectors', name])}: ${target.name} has no access, unlike other tables of ${name}, so no reader's filter matches its rows`,
+          remedy:
+            'Give it an access, such as a group that all readers have, or a connector of its own.',
+        })),
+    );
+  return [...secrets, ...unscheduled, ...unruled].map((problem) => ({
+    level: 'warning',
+    ...problem,
+  }));
 }

@@ -1,5 +1,6 @@
 // Opens a connector's source, sink and pipeline from its config, and closes them again.
 
+import { accessOf } from '../config/access';
 import type { ConnectorConfig } from '../config/schema';
 import { ownershipOf } from '../config/traits';
 import type { AdapterContext } from '../model/context';
@@ -76,7 +77,7 @@ export function withAdapters<T>(
   return withSource(config, context, (source) =>
     withSink(config, context, async (sink) =>
       using(await openPipelineFor(source, config, context, cache), (pipeline) =>
-        work({ source, sink, pipeline }),
+        work({ source, sink, pipeline, accessOf: accessOf(context.connectorId, config) }),
       ),
     ),
   );

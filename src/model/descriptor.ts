@@ -70,6 +70,8 @@ export interface SourceDescriptor<Schema extends KindSchema = KindSchema> extend
   discovers: boolean;
   /** True if the open source has `changes`. Its connector then streams unless it has a schedule. */
   streams(config: z.output<Schema>): boolean;
+  /** True if it takes `access: true`, and so gives each item's rule. The open source has `readerOf`. */
+  permissions?: true;
   /** True if workers should call the open source's `watch`. */
   watches?(config: z.output<Schema>): boolean;
   /** The targets that the config names. Empty if they are known only once the source is open. */

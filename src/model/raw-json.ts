@@ -59,3 +59,9 @@ export function mapAt(text: string, path: string[], change: (value: string) => s
   });
   return `{${pairs.join()}}`;
 }
+
+/** Puts a member first in an object that has none of this name. */
+export function withMember(json: string, name: string, value: string): string {
+  const rest = json.slice(json.indexOf('{') + 1);
+  return `{${JSON.stringify(name)}:${value}${/^\s*\}/.test(rest) ? '' : ','}${rest}`;
+}

@@ -1,3 +1,5 @@
+import type { Reader } from './access';
+
 /** What to look for in one target. */
 export interface Question {
   /** Words as a person typed them. They have no syntax. */
@@ -5,6 +7,8 @@ export interface Question {
   /** The text's vector, if the target has vectors. */
   vector?: number[];
   limit: number;
+  /** Only what one of them may read is found. Without it, no document that has a rule is. */
+  readers?: Reader[] | 'unfiltered';
 }
 
 /** A passage of a file or page, or a row. */

@@ -1,5 +1,6 @@
 // The contract of a sink.
 
+import type { Reader } from './access';
 import type { WriteBatch, WriteReport } from './batch';
 import type { BucketSpan, Digest } from './digest';
 import type { Finding, Problem } from './errors';
@@ -38,7 +39,9 @@ export interface StoredId {
 export interface StoredDocument {
   id: string;
   stamp?: Stamp;
+  bucket?: number;
   hash?: number;
+  location?: Location;
   /** The body without `_keelsync`, with every digit intact. Only when asked for, and if the sink kept it as it was given. */
   json?: string;
 }
@@ -143,8 +146,15 @@ export interface Sink {
   /** Returning is a promise that the slice is complete as of the last `flush`: throw on doubt. */
   scroll(target: Target, options: ScrollOptions): AsyncIterable<IdPage>;
 
-  /** The documents as they are now, flushed or not. Absent ones are left out. */
-  fetch(target: Target, ids: string[], options: { bodies: boolean }): Promise<StoredDocument[]>;
+  /**
+   * The documents as they are now, flushed or not. Absent ones are left out. With `processed`, a
+   * body is given even if the sink has changed it, and with all that it takes to write it again.
+   */
+  fetch(
+    target: Target,
+    ids: string[],
+    options: { bodies: boolean; processed?: boolean },
+  ): Promise<StoredDocument[]>;
 
   /** `unmarked` counts the documents in the target's storage that no connector has marked. */
   digests?(
@@ -160,6 +170,9 @@ export interface Sink {
 
   /** The best passages or rows first. Only an index has it. */
   search?(target: Target, question: Question): Promise<Hit[]>;
+
+  /** A query that matches the target's documents which one of the readers may read. Only an index has it. */
+  filter?(target: Target, readers: Reader[]): Promise<object>;
 
   /** How many documents beside the targets' own share their storage. */
   countForeign(targets: Target[]): Promise<number>;

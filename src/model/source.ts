@@ -1,6 +1,7 @@
 // The contract of a source. This folder holds the contracts between the engine and its adapters,
 // and imports nothing else of the program.
 
+import type { Reader, Rule } from './access';
 import type { PackedRecords } from './batch';
 import type { ChangeStream } from './change-stream';
 import type { Digest, Marks } from './digest';
@@ -86,9 +87,15 @@ export type ReadResult = {
   key: Key;
   /** From a source that has `crawl`: the keys this item leads to, or redirects to when gone. */
   links?: Key[];
+  /**
+   * From a source with `access: true`: who may read the item now, also if it is unchanged or has
+   * failed. Without a rule, its document matches nobody.
+   */
+  rule?: Rule;
 } & (
   | { status: 'found'; content: Content; version?: string }
-  | { status: 'unchanged' }
+  /** With `version` if that has changed, by its rule alone. */
+  | { status: 'unchanged'; version?: string }
   /** The source said so just now, or the key is out of the configured scope. Never a guess. */
   | {
       status: 'gone';
@@ -237,6 +244,12 @@ export interface Source {
 
   /** Why the config leaves out an item that `read` calls gone, or null if it does not. */
   whyExcluded?(target: Target, key: Key): Promise<{ reason: string; remedy: string } | null>;
+
+  /** The person with this user's name and these groups, and every other group that they are in now. */
+  readerOf?(user: string | undefined, groups: string[]): Promise<Reader>;
+
+  /** Spellings that a person knows, for principals that rules spell by an id. */
+  namesOf?(principals: string[]): Promise<Map<string, string>>;
 
   /** The query that renders a target's documents, for a person to read. */
   queryOf?(target: Target): Promise<string>;

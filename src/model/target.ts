@@ -1,3 +1,4 @@
+import type { Access } from './access';
 import type { Fault } from './errors';
 
 /**
@@ -59,6 +60,8 @@ export interface Target {
   transform?: string;
   /** The fields of a record whose text gives its `vector`. */
   vectorize?: string[];
+  /** Set by the engine if documents carry rules. `base` is the fingerprint that it would have without. */
+  access?: Access & { base: string };
   /** What the source knows it by under any name, such as a table's oid. */
   origin?: string;
   /** Where the config has those two, such as `source.tables[2]`, for messages about them. */

@@ -1,6 +1,7 @@
 // Says in words what `apply` would change.
 
 import { isDeepStrictEqual } from 'node:util';
+import { hasPermissions } from '../config/access';
 import type { LoadedConfig } from '../config/load';
 import type { ConnectorConfig } from '../config/schema';
 import { configuredTargets, modeOf, sinkServerOf, storageOf } from '../config/traits';
@@ -82,6 +83,10 @@ function otherChanges(previous: Connector, next: NonNullable<Step['next']>): str
     previous.baseDir !== next.baseDir && `relative paths now start at ${next.baseDir}`,
     keys.length > 0 && `changes ${keys.join(', ')}`,
     previous.mode !== modeOf(after) && switched,
+    hasPermissions(before) !== hasPermissions(after) &&
+      (hasPermissions(after)
+        ? 'turns permissions on, so each document is hidden from readers until it has its rule'
+        : 'turns permissions off, so whoever can search the index will find every document'),
   ].filter((change) => change !== false);
 }
 

@@ -8,9 +8,11 @@ import { type Finding, KeelsyncError, problemOf } from '../model/errors';
 import { encodeId } from '../model/ids';
 import type { Finished } from '../model/pipeline';
 import type { ReadResult, RecordContent } from '../model/source';
+import { withRule } from '../model/stored-rule';
 import type { Key, Target } from '../model/target';
 import { type Adapters, resolveTargets } from '../sync/job/adapters';
 import { chooseTarget, namedRef, type Naming } from '../sync/job/named-item';
+import { rulingOf } from '../sync/refresh/rules';
 import { forConnector } from './refusal';
 
 export interface PreviewRequest extends Partial<Naming> {
@@ -37,7 +39,7 @@ async function firstKeys({ source }: Adapters, target: Target, limit: number): P
   return keys;
 }
 
-async function render(
+async function renderContent(
   { pipeline }: Adapters,
   target: Target,
   answer: ReadResult & { status: 'found' },
@@ -48,6 +50,17 @@ async function render(
   return projection.status === 'failed'
     ? projection
     : ((await steps.finish([projection.draft], { fresh: false }))[0] as Finished);
+}
+
+async function render(
+  adapters: Adapters,
+  target: Target,
+  answer: ReadResult & { status: 'found' },
+): Promise<{ json: string } | { reason: string }> {
+  const ruling = rulingOf(target.access, answer);
+  if ('failure' in ruling) return { reason: ruling.failure };
+  const made = await renderContent(adapters, target, answer);
+  return 'json' in made && ruling.rule ? { json: withRule(made.json, ruling.rule) } : made;
 }
 
 const exactly = (digits: string): unknown =>

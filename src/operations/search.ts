@@ -1,15 +1,15 @@
 // Searches what a connector has indexed. It opens the sink and the embedder in this process.
 
 import { z } from 'zod';
+import { hasPermissions } from '../config/access';
 import { openQuestionEmbedder, withSink } from '../connectors/open';
 import { redact } from '../logging/secrets';
 import type { AdapterContext } from '../model/context';
 import { KeelsyncError, messageOf } from '../model/errors';
-import type { Hit } from '../model/search';
+import type { Hit, Question } from '../model/search';
 import type { Target } from '../model/target';
 import type { Connector } from '../state/connectors';
-import { listTargets } from '../state/targets';
-import { chooseTarget } from '../sync/job/named-item';
+import { doubtsAbout, readersOf, recordedTargets, ruledTargets } from './access';
 import { findApplied } from './applied';
 import { forConnector } from './refusal';
 import type { Session } from './session';
@@ -41,6 +41,9 @@ export interface SearchRequest {
   text: string;
   limit?: number;
   target?: string;
+  /** The principals of the reader. */
+  as?: string[];
+  unfiltered?: boolean;
 }
 
 function checked({ text, limit = 10 }: SearchRequest): { text: string; limit: number } {
@@ -73,14 +76,38 @@ async function embed(
   return embedder.embed(text);
 }
 
+/** Where to look, and for whom. */
+async function audienceOf(
+  { store }: Session,
+  connector: Connector,
+  context: AdapterContext,
+  { as, unfiltered, target }: SearchRequest,
+): Promise<{ targets: Target[]; readers: Question['readers']; warnings: string[] }> {
+  if (as ? unfiltered : !unfiltered && hasPermissions(connector.config)) {
+    throw new KeelsyncError('config', {
+      code: 'READER_NEEDED',
+      message: as
+        ? 'a search is either for a reader or unfiltered'
+        : 'it has permissions, so a search must say whom it is for',
+      remedy:
+        'Give either --as with user:NAME or group:NAME, or --unfiltered to search as an operator.',
+    });
+  }
+  const recorded = await recordedTargets(store, connector, target);
+  if (!as)
+    return { targets: recorded, readers: unfiltered ? 'unfiltered' : undefined, warnings: [] };
+  const readers = await readersOf(connector, context, as);
+  const { targets, warnings } = await ruledTargets(store, connector, recorded);
+  return { targets, readers, warnings: [...warnings, ...doubtsAbout(connector, readers)] };
+}
+
 export async function searchConnector(
   session: Session,
   name: string,
   request: SearchRequest,
 ): Promise<z.output<typeof answerShape>> {
-  const { store } = session;
   const { connector, context } = await findApplied(session, name, TIMEOUT_MS);
-  const { id: connectorId, config } = connector;
+  const { config } = connector;
   return forConnector(name, () =>
     withSink(config, context, async (sink) => {
       const search = sink.search?.bind(sink);
@@ -92,11 +119,7 @@ export async function searchConnector(
         });
       }
       const question = checked(request);
-      const all = (await listTargets(store, connectorId)).flatMap(({ target, retired }) =>
-        retired ? [] : target,
-      );
-      const targets = request.target === undefined ? all : [chooseTarget(all, request.target)];
-      const warnings: string[] = [];
+      const { targets, readers, warnings } = await audienceOf(session, connector, context, request);
       const vector = targets.some(hasVectors)
         ? await embed(session, connector, context, question.text).catch((error: unknown) => {
             warnings.push(
@@ -110,14 +133,20 @@ export async function searchConnector(
       const found = await Promise.all(
         targets.map(async (target) =>
           (
-            await search(target, { ...question, vector: hasVectors(target) ? vector : undefined })
+            await search(target, {
+              ...question,
+              readers,
+              vector: hasVectors(target) ? vector : undefined,
+            })
           ).map((hit) => ({ ...hit, target: target.name })),
         ),
       );
       const hits = found
         .flat()
         .sort((a, b) => b.score - a.score)
-        .slice(0, question.limit);
+        .slice(0, question.limit)
+        // The weight of a word tells how many documents have it, hidden ones too. So a reader gets only ranks.
+        .map((hit, at) => (request.as ? { ...hit, score: 1 / (at + 1) } : hit));
       return warnings.length > 0 ? { hits, warnings } : { hits };
     }),
   );

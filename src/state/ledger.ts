@@ -20,7 +20,12 @@ export interface LedgerEntry {
   hash: number | null;
   intervalMs: number | null;
   links: Key[] | null;
+  /** Of the document's rule, if it has one, or a value of `WITHHELD`. */
+  ruleHash?: string | null;
 }
+
+/** What stands for the rule of a document that fewer may find than its source last allowed. */
+export const WITHHELD = { hidden: 'hidden', narrowed: 'narrowed' };
 
 export interface LedgerRow extends LedgerEntry {
   /** The sink may hold anything under this id, so no check may be skipped. */
@@ -31,7 +36,7 @@ export interface LedgerRow extends LedgerEntry {
 /** A ledger row `l` as one JSON value, in the shape of `LedgerRow`. */
 export const LEDGER_ROW = `json_build_object('version', l.version, 'rawHash', l.raw_hash,
   'contentHash', l.content_hash, 'bodyHash', l.body_hash, 'bucket', l.bucket, 'hash', l.hash,
-  'intervalMs', l.interval_ms, 'links', l.links, 'dirty', l.dirty,
+  'intervalMs', l.interval_ms, 'links', l.links, 'ruleHash', l.rule_hash, 'dirty', l.dirty,
   'due', coalesce(l.next_check_at <= now(), true))`;
 
 const OF_TARGET = 'l.connector_id = $1 and l.target = $2';
@@ -80,18 +85,19 @@ export async function saveEntries(
   if (entries.length === 0) return;
   await db.query(
     `insert into keelsync.ledger as l (connector_id, target, id, dirty, stamp, version, raw_hash,
-       content_hash, body_hash, bucket, hash, interval_ms, links, fetched_at, next_check_at)
+       content_hash, body_hash, bucket, hash, interval_ms, links, rule_hash, fetched_at, next_check_at)
      select $1, $2, id, true, coalesce(stamp, 0), version, "rawHash", "contentHash", "bodyHash",
-       bucket, hash, "intervalMs", links, now(), now() + "intervalMs" * interval '1 ms'
+       bucket, hash, "intervalMs", links, "ruleHash", now(), now() + "intervalMs" * interval '1 ms'
      from json_to_recordset($3) as e (id text, stamp bigint, version text, "rawHash" text,
-       "contentHash" text, "bodyHash" text, bucket bigint, hash bigint, "intervalMs" float8, links text[])
+       "contentHash" text, "bodyHash" text, bucket bigint, hash bigint, "intervalMs" float8, links text[],
+       "ruleHash" text)
      order by id
      on conflict (connector_id, target, id) do update
      set (dirty, version, raw_hash, content_hash, body_hash, bucket, hash, interval_ms, links,
-          fetched_at, next_check_at)
-       = (false, excluded.version, excluded.raw_hash, excluded.content_hash, excluded.body_hash,
-          excluded.bucket, excluded.hash, excluded.interval_ms, excluded.links, now(),
-          excluded.next_check_at)
+          rule_hash, fetched_at, next_check_at)
+         = (false, excluded.version, excluded.raw_hash, excluded.content_hash, excluded.body_hash,
+          excluded.bucket, excluded.hash, excluded.interval_ms, excluded.links,
+            excluded.rule_hash, now(), excluded.next_check_at)
      where case when excluded.stamp = 0 then not l.dirty and l.content_hash = excluded.content_hash
                 else l.stamp = excluded.stamp end`,
     [of.connectorId, of.target, JSON.stringify(entries)],
@@ -117,13 +123,21 @@ export async function removeEntries(
   );
 }
 
-/** Makes the next scan read these items, or all, whatever their version and next check. */
-export async function forgetVersions(db: Db, of: TargetKey, ids?: string[]): Promise<void> {
+/**
+ * Makes the next scan read these items, or all, whatever their version and next check. With
+ * `keepRaw`, it still parses only those whose bytes have changed.
+ */
+export async function forgetVersions(
+  db: Db,
+  of: TargetKey,
+  { ids, keepRaw = false }: { ids?: string[]; keepRaw?: boolean },
+): Promise<void> {
   if (ids?.length === 0) return;
   await db.query(
-    `update keelsync.ledger l set version = null, raw_hash = null, next_check_at = null
+    `update keelsync.ledger l set version = null, next_check_at = null,
+       raw_hash = case when $4 then raw_hash end
      where ${OF_TARGET} and ($3::text[] is null or id = any($3))`,
-    [of.connectorId, of.target, ids ?? null],
+    [of.connectorId, of.target, ids ?? null, keepRaw],
   );
 }
 
@@ -152,6 +166,21 @@ export function pageLedger(db: Db, of: TargetKey, after: string, limit: number):
   return db.query(
     `select id, key from keelsync.ledger l where ${OF_TARGET} and id > $3 order by id limit $4`,
     [of.connectorId, of.target, after, limit],
+  );
+}
+
+/** The documents that a reader may still find, and that are not in the staged set `except`. */
+export function pageFindable(
+  db: Db,
+  of: TargetKey,
+  page: { after: string; limit: number; except: number | null },
+): Promise<Ref[]> {
+  return db.query(
+    `select id, key from keelsync.ledger l where ${OF_TARGET} and id > $3
+       and (dirty or rule_hash is distinct from $6)
+       and not exists (select from keelsync.staged s where set_id = $5 and s.id = l.id offset 0)
+     order by id limit $4`,
+    [of.connectorId, of.target, page.after, page.limit, page.except, WITHHELD.hidden],
   );
 }
 

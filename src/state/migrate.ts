@@ -5,6 +5,7 @@ import { targets } from './migrations/002-targets';
 import { cursors } from './migrations/003-cursors';
 import { health } from './migrations/004-health';
 import { phase } from './migrations/005-phase';
+import { rules } from './migrations/007-rules';
 import type { Db, Store } from './store';
 
 export interface Migration {
@@ -21,6 +22,7 @@ export const MIGRATIONS: readonly Migration[] = [
   { sql: health, additive: false },
   { sql: phase, additive: false },
   { sql: unlinked, additive: true },
+  { sql: rules, additive: true },
 ];
 
 async function appliedMigrations(db: Db): Promise<{ number: number; additive: boolean }[]> {

@@ -110,12 +110,13 @@ export async function markGone(db: Db, setId: number, ids: string[]): Promise<vo
 export function pageStaged(
   db: Db,
   setId: number,
-  page: { after: string; limit: number; onlyGone?: boolean },
+  page: { after: string; limit: number; onlyGone?: boolean; onlyKept?: boolean },
 ): Promise<Staged[]> {
   return db.query(
     `select id, key, location, excluded, gone from keelsync.staged
-     where set_id = $1 and id > $2 and (gone or not $4) order by id limit $3`,
-    [setId, page.after, page.limit, page.onlyGone ?? false],
+     where set_id = $1 and id > $2 and (gone or not $4) and not ($5 and (gone or excluded is true))
+     order by id limit $3`,
+    [setId, page.after, page.limit, page.onlyGone ?? false, page.onlyKept ?? false],
   );
 }
 

@@ -166,7 +166,7 @@ test('every path that the OpenAPI description offers to GET answers', async () =
   const offering = (method: string) => Object.keys(paths).filter((path) => paths[path][method]);
   expect(offering('get')).toContain('/api/v1/connectors/{name}/indexed-pages');
   // These need a question, and a real source and sink.
-  for (const path of offering('get').filter((one) => !/(explain|search)$/.test(one))) {
+  for (const path of offering('get').filter((one) => !/(explain|search|access)$/.test(one))) {
     const { status } = await call(served.url + path.replace('{name}', 'described'));
     expect([path, status]).toEqual([path, 200]);
   }

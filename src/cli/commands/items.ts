@@ -1,5 +1,6 @@
 // The commands that look at single items.
 
+import { accessFilter } from '../../operations/access';
 import { searchConnector } from '../../operations/search';
 import { stringify } from 'lossless-json';
 import { loadConfig } from '../../config/load';
@@ -12,6 +13,9 @@ import { EXIT, formatProblem, type Result, shownProblem } from '../output';
 import { configFile, withSession } from '../whereabouts';
 
 const DEFAULT_PREVIEW = 3;
+
+const warningsOf = ({ warnings }: { warnings?: string[] }): string[] | undefined =>
+  warnings?.map((warning) => `warning: ${warning}`);
 
 export async function preview({ name, flags }: Invocation): Promise<Result> {
   const { target, key, limit = DEFAULT_PREVIEW } = flags;
@@ -49,19 +53,22 @@ export async function preview({ name, flags }: Invocation): Promise<Result> {
 }
 
 export async function explain({ name, flags }: Invocation): Promise<Result> {
-  const { target, key = [] } = flags;
-  const found = await withSession(flags, (session) => explainItem(session, name, { target, key }));
+  const { target, key = [], as } = flags;
+  const found = await withSession(flags, (session) =>
+    explainItem(session, name, { target, key, as }),
+  );
   return {
     status: EXIT.done,
     json: found,
     text: formatProblem(found.verdict, { code: '', message: found.reason, remedy: found.remedy }),
+    notes: warningsOf(found),
   };
 }
 
 export async function search({ name, rest, flags }: Invocation): Promise<Result> {
-  const { target, limit } = flags;
+  const { target, limit, as, unfiltered } = flags;
   const found = await withSession(flags, (session) =>
-    searchConnector(session, name, { text: rest.join(' '), target, limit }),
+    searchConnector(session, name, { text: rest.join(' '), target, limit, as, unfiltered }),
   );
   const shown = found.hits.map(({ id, title, url, passage, headings = [], page }, index) => {
     const place = [...new Set([title, ...headings]), page && `page ${page}`]
@@ -74,6 +81,17 @@ export async function search({ name, rest, flags }: Invocation): Promise<Result>
     json: found,
     // A document must not be able to steer the terminal.
     text: shown.join('\n\n').replace(/[^\P{Cc}\n\t]/gu, '') || 'Nothing was found.',
-    notes: found.warnings?.map((warning) => `warning: ${warning}`),
+    notes: warningsOf(found),
+  };
+}
+
+export async function access({ name, flags }: Invocation): Promise<Result> {
+  const { target, as = [] } = flags;
+  const found = await withSession(flags, (session) => accessFilter(session, name, { as, target }));
+  return {
+    status: EXIT.done,
+    json: found,
+    text: JSON.stringify(found.filter),
+    notes: warningsOf(found),
   };
 }

@@ -1,3 +1,4 @@
+import { accessFilter, filterShape } from '../../operations/access';
 import { answerShape, searchConnector } from '../../operations/search';
 import { z } from 'zod';
 import { explainItem, explanationShape } from '../../operations/explain';
@@ -59,7 +60,14 @@ export function recordRoutes(api: Api, { session }: Backends): void {
     );
   }
 
+  const as = z
+    .union([z.string(), z.array(z.string()).min(1)])
+    .describe('user:NAME or group:NAME, once for each principal of the reader.');
+  const listOf = (given?: string | string[]): string[] | undefined =>
+    given === undefined ? undefined : [given].flat();
+
   const naming = z.strictObject({
+    as: as.optional(),
     target: z.string().min(1).optional(),
     key: z
       .union([z.string(), z.array(z.string()).min(1)])
@@ -76,8 +84,8 @@ export function recordRoutes(api: Api, { session }: Backends): void {
         response: { 200: explanationShape, ...failures },
       },
     },
-    ({ params: { name }, query: { target, key } }) =>
-      explainItem(session, name, { target, key: [key].flat() }),
+    ({ params: { name }, query: { target, key, as } }) =>
+      explainItem(session, name, { target, key: [key].flat(), as: listOf(as) }),
   );
 
   api.get(
@@ -91,12 +99,32 @@ export function recordRoutes(api: Api, { session }: Backends): void {
           q: z.string().min(1).describe('Plain words. They have no syntax.'),
           limit: z.coerce.number().int().min(1).max(100).optional(),
           target: z.string().min(1).optional(),
+          as: as.optional(),
+          unfiltered: z
+            .stringbool()
+            .optional()
+            .describe('Passes over permissions, as an operator.'),
         }),
         response: { 200: answerShape, ...failures },
       },
     },
-    ({ params: { name }, query: { q: text, ...rest } }) =>
-      searchConnector(session, name, { text, ...rest }),
+    ({ params: { name }, query: { q: text, as, ...rest } }) =>
+      searchConnector(session, name, { text, as: listOf(as), ...rest }),
+  );
+
+  api.get(
+    '/connectors/:name/access',
+    {
+      schema: {
+        operationId: 'access',
+        summary: "The filter that an application adds to a reader's queries",
+        params,
+        querystring: z.strictObject({ as, target: z.string().min(1).optional() }),
+        response: { 200: filterShape, ...failures },
+      },
+    },
+    ({ params: { name }, query: { as, target } }) =>
+      accessFilter(session, name, { as: [as].flat(), target }),
   );
 
   api.get(

@@ -82,6 +82,7 @@ function navigate() {
     connector,
     searching,
     search: null,
+    access: null,
     explain: null,
     data: null,
     filter: '',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hasPermissions } from '../../config/access';
 import { schedule } from '../../config/schema';
 import { ownershipOf } from '../../config/traits';
 import { conditionShape } from '../../health/conditions';
@@ -49,6 +50,7 @@ export const statusShape = z.object({
   source: z.string(),
   sink: z.string(),
   sharedKeyspace: z.boolean().describe('A shared Redis keyspace refuses drain.'),
+  permissions: z.boolean().describe('A search must say whom it is for.'),
   schedule: schedule.nullable(),
   generation: count,
   createdAt: time,
@@ -79,6 +81,7 @@ function statusOf(seen: Observed): ConnectorStatus {
     source: connector.config.source.kind,
     sink: connector.config.sink.kind,
     sharedKeyspace: ownershipOf(connector.config) === 'shared',
+    permissions: hasPermissions(connector.config),
     schedule: connector.config.schedule ?? null,
     generation: connector.generation,
     createdAt: connector.createdAt.toISOString(),

@@ -1,9 +1,11 @@
 // The steps for rows, nodes and entities: the user's transform, then one vector for the record.
+import { READERS_FIELD } from '../../model/access';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import { blameOf, faultOf, KeelsyncError, problemOf } from '../../model/errors';
 import type { Finished } from '../../model/pipeline';
-import type { Target } from '../../model/target';
+import { membersOf, withMember, withoutMember } from '../../model/raw-json';
+import type { Key, Target } from '../../model/target';
 import type { PipelineConfig } from '../config';
 import { type JsonObject, type OpenSteps, sameDocument } from '../steps';
 import { digitsOf, type Vectorized, type Vectorizer } from '../vectors';
@@ -44,6 +46,19 @@ export function openRecordSteps(
       ? undefined
       : openTransform({ module: target.transform, target, place }, config.transform, context);
 
+  /** A transform neither sees nor changes who may read a row. */
+  async function transformed(
+    { apply }: NonNullable<typeof transform>,
+    json: string,
+    key: Key,
+  ): ReturnType<typeof apply> {
+    const readers = json.includes(READERS_FIELD) && membersOf(json).get(READERS_FIELD);
+    if (!readers) return apply(json, key);
+    const result = await apply(withoutMember(json, READERS_FIELD), key);
+    if ('reason' in result) return result;
+    return { json: withMember(withoutMember(result.json, READERS_FIELD), READERS_FIELD, readers) };
+  }
+
   function embedder(): Vectorizer {
     if (vectorizer) return vectorizer;
     throw new KeelsyncError('config', {
@@ -75,7 +90,7 @@ export function openRecordSteps(
 
     async project(content, key) {
       if (content.type !== 'record') throw new Error('a source of records gave a document');
-      const result = transform ? await transform.apply(content.json, key) : content;
+      const result = transform ? await transformed(transform, content.json, key) : content;
       if ('reason' in result) return { status: 'failed', reason: result.reason };
       const { json } = result;
       const embedded = names ? embeddedTextOf(json, content.json, names) : { text: '' };

@@ -6,7 +6,11 @@ import { membersOf, partsOf } from '../../model/raw-json';
 
 const IDS_PER_REQUEST = { marks: 2000, bodies: 100 };
 
-const marks = z.object({ hash: z.number().optional(), key: z.string().optional() });
+const marks = z.object({
+  bucket: z.number().optional(),
+  hash: z.number().optional(),
+  key: z.string().optional(),
+});
 const mgetReply = z.object({
   docs: z.array(
     z.object({

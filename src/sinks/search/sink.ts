@@ -15,6 +15,7 @@ import { indexNameOf, type SearchSinkConfig } from './config';
 import { getDocuments } from './documents';
 import { beginFill, endFill } from './filling';
 import { find } from './find';
+import { filterFor } from './find/filter';
 import { countForeign } from './foreign';
 import {
   claimOn,
@@ -153,17 +154,17 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       yield* scrollTarget(cluster, await requireIndex(cluster, nameOf(target)), target, options);
     },
 
-    async fetch(target, ids, { bodies }) {
+    async fetch(target, ids, { bodies, processed = false }) {
       const index = await requireIndex(cluster, nameOf(target));
       const wanted = await placesOf(cluster, index, target, ids);
       // What an ingest pipeline has made of a document cannot be compared with the source.
-      const comparable = bodies && !hasIngestPipeline(index);
+      const comparable = bodies && (processed || !hasIngestPipeline(index));
       const documents: StoredDocument[] = [];
       const what = comparable ? 'bodies' : 'marks';
       for await (const found of getDocuments(cluster, nameOf(target), wanted, what)) {
-        for (const { id, stamp, hash, source } of found) {
+        for (const { id, stamp, bucket, hash, location, source } of found) {
           const body = comparable && source && { json: withoutAids(source) };
-          documents.push({ id, stamp, hash, ...body });
+          documents.push({ id, stamp, hash, ...body, ...(processed && { bucket, location }) });
         }
       }
       return documents;
@@ -183,6 +184,9 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       locate(cluster, await requireIndex(cluster, nameOf(target)), target, spans),
 
     search: (target, question) => find(cluster, nameOf(target), target, question),
+
+    filter: async (target, readers) =>
+      filterFor(cluster, await findIndex(cluster, nameOf(target)), target, readers),
 
     async countForeign(targets) {
       let foreign = 0;

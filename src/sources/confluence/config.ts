@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { accessKey } from '../../settings/access';
 import { httpKeys } from '../../settings/http-keys';
 import { text } from '../../settings/shapes';
 
@@ -28,6 +29,7 @@ export const confluenceSource = z.strictObject({
     .default(false)
     .describe('Also indexes pages with read restrictions. Whoever can search can then read them.'),
   ...httpKeys,
+  ...accessKey,
 });
 
 export type ConfluenceSourceConfig = z.output<typeof confluenceSource>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { accessKey } from '../../settings/access';
 import { text } from '../../settings/shapes';
 import { pathKeys } from '../paths/config';
 
@@ -6,6 +7,7 @@ export const filesSource = z.strictObject({
   kind: z.literal('files'),
   path: text.describe("The folder. A relative path starts at the config file's folder."),
   ...pathKeys,
+  ...accessKey,
   watch: z
     .boolean()
     .default(false)

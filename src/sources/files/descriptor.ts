@@ -7,6 +7,7 @@ export const files: SourceDescriptor<typeof filesSource> = {
   secrets: [],
   yields: 'documents',
   discovers: false,
+  permissions: true,
   streams: () => false,
   watches: (config) => config.watch,
   targets: (_config, connectorId) => [{ name: connectorId, prefix: connectorId }],

@@ -1,5 +1,7 @@
 // The source for a folder of files.
 
+import { namesOf, readerOf } from './accounts';
+import { openRules, requireRules, withFolderRules } from './rules';
 import { watchFolder } from './watch';
 import { lstat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -23,6 +25,7 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
   const path = resolve(context.baseDir, config.path);
   const scope = scopeOf(config);
   const maxBytes = sizeBytes(config.maxSize);
+  const ownRules = config.access === true;
 
   return {
     yields: 'documents',
@@ -31,6 +34,7 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
     async check() {
       try {
         const { root } = await findFolder(path);
+        if (ownRules) await requireRules(root);
         for await (const page of listFiles({ root, scope, maxBytes, versions: false, signal })) {
           const findings = (page.gaps ?? []).slice(0, 10).map((message) => ({
             level: 'warning' as const,
@@ -71,13 +75,23 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
     async *list(_target, { versions }) {
       const folder = await findFolder(path);
       const mounts = await openMounts(folder.root, context.memory);
-      yield* listFiles({ root: folder.root, scope, maxBytes, versions, mounts, signal });
+      if (ownRules) await requireRules(folder.root);
+      const pages = listFiles({ root: folder.root, scope, maxBytes, versions, mounts, signal });
+      for await (const page of pages)
+        yield ownRules ? await withFolderRules(folder.root, page) : page;
       await confirmFolder(path, folder);
     },
 
     async read(_target, requests) {
       const folder = await findFolder(path);
-      const reading = { path, baseUrl: config.baseUrl, root: folder.root, scope, maxBytes };
+      const reading = {
+        path,
+        baseUrl: config.baseUrl,
+        root: folder.root,
+        scope,
+        maxBytes,
+        rules: ownRules ? openRules(folder.root) : undefined,
+      };
       const results = new Array<ReadResult>(requests.length);
       const queue = requests.entries();
       const drain = async (): Promise<void> => {
@@ -98,6 +112,15 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
     },
 
     watch: (watching) => watchFolder(path, scope, watching, signal),
+
+    async readerOf(user, groups) {
+      const reader = await readerOf(user, groups, signal);
+      // A fixed list may spell a principal either way.
+      const names = ownRules ? [] : (await namesOf(reader.principals, signal)).values();
+      return { ...reader, principals: [...reader.principals, ...names] };
+    },
+
+    namesOf: (principals) => namesOf(principals, signal),
 
     async whyExcluded(_target, key) {
       const exists =

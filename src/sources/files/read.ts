@@ -4,11 +4,13 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
+import { versionOfContent, versionWithRule } from '../../model/access';
 import { messageOf } from '../../model/errors';
 import type { ReadRequest, ReadResult } from '../../model/source';
 import { codeOf, folderError, isAbsent, locate, versionOf } from './folder';
 import type { Scope } from '../paths/scope';
 import { tooLarge, urlUnder } from '../paths/wording';
+import type { Rules } from './rules';
 
 // Plain descriptors are markedly cheaper than FileHandles when the files are small.
 const open = promisify(fs.open);
@@ -31,6 +33,8 @@ export interface Reading {
   root: string;
   scope: Scope;
   maxBytes: number;
+  /** Present if files carry their permissions. */
+  rules?: Rules;
 }
 
 async function readBytes(descriptor: number, size: number): Promise<Buffer> {
@@ -44,20 +48,20 @@ async function readBytes(descriptor: number, size: number): Promise<Buffer> {
   return bytes.subarray(0, filled);
 }
 
+/** A second change within one step of the clock would leave the version as it is. */
+const isRecent = ({ ctimeMs }: fs.Stats): boolean => Math.abs(Date.now() - ctimeMs) < CLOCK_STEP_MS;
+
 async function readOpenFile(
   { path, baseUrl, maxBytes }: Reading,
   { key, knownVersion }: ReadRequest,
   descriptor: number,
+  stats: fs.Stats,
 ): Promise<ReadResult> {
-  // The version is taken before the bytes, so a write during the read shows as a change next time.
-  const stats = await fstat(descriptor);
-  if (!stats.isFile()) return { key, status: 'gone' };
   const version = versionOf(stats);
   if (version === knownVersion) return { key, status: 'unchanged' };
   if (stats.size > maxBytes)
     return { key, status: 'failed', reason: tooLarge(stats.size, maxBytes) };
-  // A second write within one step of the clock would leave the version as it is.
-  if (Math.abs(Date.now() - stats.ctimeMs) < CLOCK_STEP_MS) await delay(CLOCK_STEP_MS);
+  if (isRecent(stats)) await delay(CLOCK_STEP_MS);
   const name = key.normalize();
   return {
     key,
@@ -72,6 +76,28 @@ async function readOpenFile(
       metadata: { path: name },
     },
   };
+}
+
+/** A file whose folders alone have changed is not read again. */
+async function readWithRule(
+  rules: Rules,
+  { key, knownVersion }: ReadRequest,
+  stats: fs.Stats,
+  readContent: (request: ReadRequest) => Promise<ReadResult>,
+): Promise<ReadResult> {
+  const result = await readContent({ key, knownVersion: versionOfContent(knownVersion) });
+  if (isRecent(stats)) await delay(CLOCK_STEP_MS);
+  try {
+    // The rule is taken after the bytes, so that it is never older than what it guards.
+    const { rule, hash } = await rules.of(key, stats);
+    return {
+      ...result,
+      rule,
+      ...(result.status !== 'failed' && { version: versionWithRule(versionOf(stats), hash) }),
+    };
+  } catch (error) {
+    return { key, status: 'failed', reason: `its permissions are unknown: ${messageOf(error)}` };
+  }
 }
 
 /** A name that is not UTF-8 is listed with replacement characters, under which it cannot be opened. */
@@ -94,7 +120,14 @@ export async function readFile(reading: Reading, request: ReadRequest): Promise<
     if (path === null) return { key, status: 'gone' };
     const descriptor = await open(path, FLAGS);
     try {
-      return await readOpenFile(reading, request, descriptor);
+      // The version is taken before the bytes, so a write during the read shows as a change next time.
+      const stats = await fstat(descriptor);
+      if (!stats.isFile()) return { key, status: 'gone' };
+      const readContent = (asked: ReadRequest): Promise<ReadResult> =>
+        readOpenFile(reading, asked, descriptor, stats);
+      return await (reading.rules
+        ? readWithRule(reading.rules, request, stats, readContent)
+        : readContent(request));
     } finally {
       await close(descriptor);
     }

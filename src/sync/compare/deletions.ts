@@ -3,6 +3,7 @@ import { countUnheldGone } from '../../state/differences';
 import { countHeld, holdGone, insertHold } from '../../state/holds';
 import { addDetails, beginStep } from '../../state/runs';
 import type { StagedSet } from '../../state/staging';
+import type { Db } from '../../state/store';
 import { listTargets, updateTarget } from '../../state/targets';
 import { keyOf, once, type RunJob } from '../job/job';
 import { stagedPager } from '../job/staged';
@@ -11,6 +12,7 @@ import { refresherFor } from '../refresh/refresh';
 import { sweep } from '../refresh/sweep';
 import { forgetBaseline } from './baseline';
 import { type Inference, judge } from './rail';
+import { refreshStaying } from './staying';
 
 /** A target's staged ids, of which the source has confirmed some as gone. */
 export interface Confirmed {
@@ -23,6 +25,40 @@ export interface Confirmed {
   earlier?: Inference['earlier'];
 }
 
+async function inferencesOf(
+  tx: Db,
+  job: RunJob,
+  diffs: Confirmed[],
+  dryRun: boolean,
+): Promise<Inference[]> {
+  const states = await listTargets(tx, job.connector.id);
+  const inferences: Inference[] = [];
+  for (const { target, set, documents, earlier } of diffs) {
+    const { open, rejected } = await countHeld(tx, job.connector.id, target.name);
+    // A real reconcile forgets rejections first, so its dry run must count those ids too.
+    const rejudged = dryRun ? rejected : 0;
+    const deletions = rejudged + (await countUnheldGone(tx, keyOf(job, target), set.id));
+    const suspect = states.find(({ name }) => name === target.name)?.suspect ?? false;
+    const unheld = Math.max(documents - open - rejected + rejudged, deletions);
+    inferences.push({ target: target.name, deletions, documents: unheld, suspect, earlier });
+  }
+  return inferences;
+}
+
+/** No later diff looks at a held document, so it is hidden before its hold is on record. */
+async function beforeHolding(job: RunJob, diffs: Confirmed[]): Promise<void> {
+  if (!diffs.some(({ target }) => target.access)) return;
+  for (const diff of diffs) await refreshStaying(job, diff, false);
+  const held = await once(
+    job,
+    'forecast',
+    async (tx) =>
+      judge(await inferencesOf(tx, job, diffs, false), job.connector.config.deletion.maxRatio).held,
+  );
+  for (const diff of diffs)
+    if (held.includes(diff.target.name)) await refreshStaying(job, diff, true);
+}
+
 /** Judges once in a run, so that a retry halfway through the deletions cannot change the verdict. */
 function applyRail(
   job: RunJob,
@@ -31,20 +67,13 @@ function applyRail(
 ): Promise<{ held: string[]; passed: number }> {
   const { id: connectorId, config, name } = job.connector;
   return once(job, 'rail', async (tx) => {
+    const inferences = await inferencesOf(tx, job, diffs, dryRun);
     const states = await listTargets(tx, connectorId);
-    const inferences: Inference[] = [];
-    for (const { target, set, documents, whole, earlier } of diffs) {
-      const state = states.find(({ name }) => name === target.name);
-      const { open, rejected } = await countHeld(tx, connectorId, target.name);
-      // A real reconcile forgets rejections first, so its dry run must count those ids too.
-      const rejudged = dryRun ? rejected : 0;
-      const deletions = rejudged + (await countUnheldGone(tx, keyOf(job, target), set.id));
-      const suspect = state?.suspect ?? false;
-      const unheld = Math.max(documents - open - rejected + rejudged, deletions);
-      inferences.push({ target: target.name, deletions, documents: unheld, suspect, earlier });
+    for (const { target, whole } of diffs) {
       if (dryRun || !whole) continue;
       await forgetBaseline(tx, job, target);
-      if (state && suspect) await updateTarget(tx, connectorId, state, { suspect: false });
+      const state = states.find(({ name }) => name === target.name);
+      if (state?.suspect) await updateTarget(tx, connectorId, state, { suspect: false });
     }
     const {
       held,
@@ -74,11 +103,17 @@ export async function deleteBehindRail(
   dryRun = false,
 ): Promise<void> {
   await job.books.writes.requireSameSource(job);
+  if (!dryRun) await beforeHolding(job, diffs);
   const { held, passed } = await applyRail(job, diffs, dryRun);
   if (dryRun) return;
   await beginStep(job.store, job.runId, 'deleting', passed);
-  for (const { target, set } of diffs) {
-    if (held.includes(target.name)) continue;
+  for (const diff of diffs) {
+    const { target, set } = diff;
+    if (held.includes(target.name)) {
+      // This does something only if an operator's decision has changed the verdict since the forecast.
+      await refreshStaying(job, diff, true);
+      continue;
+    }
     const refresher = refresherFor(job, target);
     await sweep(job, {
       unit: `delete:${target.name}`,

@@ -1,5 +1,6 @@
 // Says why one item is or is not in the sink. It changes nothing, and needs no lease.
 
+import type { Reader } from '../../model/access';
 import { hasCode, problemOf } from '../../model/errors';
 import { mayWrite } from '../../model/lifecycle';
 import type { ReadResult } from '../../model/source';
@@ -11,6 +12,7 @@ import { type Adapters, resolveTargets } from '../job/adapters';
 import { chooseTarget, namedRef, type Naming } from '../job/named-item';
 import { expectedFrom } from './against-source';
 import { sameBody } from './drift';
+import { type AccessExplanation, explainAccess } from './explain-access';
 
 export const VERDICTS = [
   'synced',
@@ -27,6 +29,8 @@ export interface Explanation {
   verdict: (typeof VERDICTS)[number];
   reason: string;
   remedy: string;
+  /** Only if it was asked for readers. */
+  access?: AccessExplanation;
 }
 
 interface Asking extends Adapters {
@@ -111,7 +115,7 @@ async function compare(
     sink.fetch(target, [id], { bodies: true }),
   ]);
   if (answer?.status === 'gone') return ofGone(asking, target, answer, stored !== undefined);
-  const expected = answer && (await expectedFrom(answer, await pipeline.stepsFor(target)));
+  const expected = answer && (await expectedFrom(answer, await pipeline.stepsFor(target), target));
   if (!expected || 'failure' in expected) {
     const reason = `it cannot be made into a document: ${expected?.failure}`;
     return {
@@ -145,12 +149,50 @@ async function compare(
   };
 }
 
+/** A dead letter's reason may quote the item, so a reader who is kept out is told only by what. */
+function forReader(
+  { connector }: Asking,
+  found: Explanation,
+  access: AccessExplanation,
+): Explanation {
+  const { allowed, finds, clauses } = access;
+  const told = (some: typeof clauses): string =>
+    some.map(({ origin, reason }) => `${origin} ${reason}`).join('; ');
+  if (allowed) {
+    const lag = finds ? '' : ' Their filter does not match a document of it yet.';
+    return {
+      ...found,
+      reason: `${found.reason}. They may read it: ${told(clauses)}.${lag}`,
+      access,
+    };
+  }
+  const cause =
+    told(clauses.filter((clause) => !clause.passes)) ||
+    'the source gives no rule for this key, and a document without one matches nobody';
+  return {
+    verdict: found.verdict,
+    reason: `they may not read it: ${cause}${finds ? '. Its document still has an earlier rule, which lets them find it' : ''}`,
+    remedy: finds
+      ? mending(connector)
+      : 'If they should, give them access in the source. Without --as, explain tells the state of the item itself.',
+    access,
+  };
+}
+
 /** Throws only for a target or a key that is misnamed. What cannot be found out is `unknown`. */
-export async function explain(asking: Asking, naming: Naming): Promise<Explanation> {
+export async function explain(
+  asking: Asking,
+  naming: Naming,
+  readers?: Reader[],
+): Promise<Explanation> {
   try {
     const target = chooseTarget(await resolveTargets(asking), naming.target);
     const ref = namedRef(target, naming.key);
-    return (await fromRecords(asking, target, ref.id)) ?? (await compare(asking, target, ref));
+    const found =
+      (await fromRecords(asking, target, ref.id)) ?? (await compare(asking, target, ref));
+    return readers
+      ? forReader(asking, found, await explainAccess(asking, target, ref, readers))
+      : found;
   } catch (error) {
     if (hasCode(error, 'UNKNOWN_TARGET', 'KEY_PARTS')) throw error;
     const { message, remedy } = problemOf(error);

@@ -34,10 +34,13 @@ export function stagedPager(
   job: RunJob,
   target: Target,
   set: StagedSet,
-  { limit = job.source.batchSize, onlyGone }: { limit?: number; onlyGone?: boolean } = {},
+  {
+    limit = job.source.batchSize,
+    ...which
+  }: { limit?: number; onlyGone?: boolean; onlyKept?: boolean } = {},
 ): (after: string) => Promise<(Staged & Item)[]> {
   return async (after) =>
-    (await pageStaged(job.store, set.id, { after, limit, onlyGone })).map((row) =>
+    (await pageStaged(job.store, set.id, { after, limit, ...which })).map((row) =>
       itemOf(target, row),
     );
 }

@@ -1,7 +1,6 @@
 // One try at a refresh: renders what was read, writes it, and sorts the items by what happened.
 
-import { type Applied, startBatch } from '../../model/batch';
-import { KeelsyncError } from '../../model/errors';
+import { type Applied, emptyReport, startBatch } from '../../model/batch';
 import { type Counts, noCounts } from '../../model/run';
 import type { Stamp } from '../../model/sink';
 import type { ReadResult } from '../../model/source';
@@ -9,9 +8,11 @@ import type { Key, Target } from '../../model/target';
 import type { LedgerEntry } from '../../state/ledger';
 import type { Job } from '../job/job';
 import type { Permit } from '../job/permits';
-import { allRetried, cameLate, deliver, type Delivery, isRetried } from './deliver';
 import type { Item } from './reading';
 import { render, type Rendered } from './render';
+import { renderRuled } from './rules';
+import { send } from './send';
+import { seenIn, withhold } from './withhold';
 
 /** How a refresh ended for one item. */
 export interface ItemOutcome {
@@ -27,6 +28,8 @@ export interface ItemOutcome {
   skipped?: string;
   /** What its document lacks. */
   caveat?: string;
+  /** The ledger's entry for a document that was kept, and written again for fewer readers. */
+  withheld?: LedgerEntry;
 }
 
 /** What a refresh did to the sink. Nothing of it is on record until it is committed. */
@@ -43,6 +46,8 @@ export interface RefreshOptions {
   /** Leaves the documents of gone items for a diff and the rail to judge. */
   keepGone?: boolean;
   freshVectors?: boolean;
+  /** Takes every item for gone without asking the source. With `keepGone`, that hides their documents. */
+  unasked?: boolean;
   /** The answers of a read that began after its permit was taken. The refresh empties the list. */
   first?: { permit: Permit; results: ReadResult[] };
 }
@@ -59,24 +64,11 @@ export interface Round {
   work: Counts;
 }
 
-export function sinkBusy(reason: string): KeelsyncError {
-  return new KeelsyncError('transient', {
-    code: 'SINK_BUSY',
-    message: `the sink does not accept writes now: ${reason}`,
-    remedy: 'They are retried. If it lasts, look at the health and the load of the sink.',
-  });
-}
-
 /** An index that requires a routing takes the id, which also chooses the shard where none is given. */
 function routingOf(result: ReadResult | undefined, { id }: Item): string {
   return (
     (result?.status === 'found' && result.content.type === 'record' && result.content.routing) || id
   );
-}
-
-/** Once a write was tried, the sink may hold anything, so no check may be skipped. */
-function tried(item: Item): Item {
-  return { ...item, hint: null, known: item.known && { ...item.known, dirty: true } };
 }
 
 export async function attempt(
@@ -88,7 +80,11 @@ export async function attempt(
 ): Promise<Round> {
   const [outcomes, work] = [[] as ItemOutcome[], noCounts()];
   const freshVectors = options.freshVectors ?? false;
-  const rendered = await render(job, target, items, results, { freshVectors, counts: work });
+  const { access } = target;
+  const rendered = await (access ? renderRuled : render)(job, target, items, results, {
+    freshVectors,
+    counts: work,
+  });
 
   const builder = startBatch();
   const sent: ItemOutcome[] = [];
@@ -123,34 +119,28 @@ export async function attempt(
     sent.push(outcome);
   });
 
+  const seen =
+    access && new Map(items.map(({ id }, at) => [id, seenIn(access, results[at] as ReadResult)]));
   // Whatever is still referred to while the sink works is copied by the garbage collector, twice.
   results.length = rendered.length = 0;
-  const [batch, writing] = [builder.build(), sent.map(({ item }) => item)];
-  let trouble: unknown = null;
-  const { applied, refused, mirrorRefusals } = await deliver(
-    job,
-    target,
-    writing,
-    batch,
-    permit,
-  ).catch((error: unknown): Delivery => {
-    if (!isRetried(error)) throw error;
-    trouble = error;
-    return allRetried(batch, '');
-  });
-  const late = sent.length > 0 && (await cameLate(job, target, permit));
-  const repeat = late && (await job.books.writes.afterLateWrite(job, target, writing, permit));
 
-  const round: Round = { outcomes, again: [], floor: 0n, trouble, late, applied, work };
-  sent.forEach((outcome, at) => {
-    const refusal = refused.get(at);
-    if (refusal?.status === 'retry') round.trouble ??= sinkBusy(refusal.reason);
-    if (refusal?.status === 'conflict' && refusal.stamp > round.floor) round.floor = refusal.stamp;
-    if (repeat || (refusal && refusal.status !== 'rejected'))
-      return void round.again.push(tried(outcome.item));
-    if (refusal) Object.assign(outcome, { status: 'failed', reason: refusal.reason });
-    outcome.mirrorRefusal = mirrorRefusals?.get(at);
+  const { applied } = emptyReport();
+  const round: Round = {
+    outcomes,
+    again: [],
+    floor: 0n,
+    trouble: null,
+    late: false,
+    applied,
+    work,
+  };
+  const sending = { job, target, permit, round };
+  const delivery = await send(sending, sent, builder.build(), (outcome, reason, mirrorRefusal) => {
+    if (reason !== undefined) Object.assign(outcome, { status: 'failed', reason });
+    outcome.mirrorRefusal = mirrorRefusal;
     outcomes.push(outcome);
   });
+  round.applied = delivery.applied;
+  if (seen) await withhold(sending, seen);
   return round;
 }

@@ -26,6 +26,11 @@ export function trusted(item: Item): LedgerRow | null {
   return item.known && !item.known.dirty ? item.known : null;
 }
 
+/** Once a write was tried, the sink may hold anything, so no check may be skipped. */
+export function distrusted(item: Item): Item {
+  return { ...item, hint: null, known: item.known && { ...item.known, dirty: true } };
+}
+
 /** How many items to refresh at once when they are likely to exist and no listing gave their sizes. */
 export function unsizedBatch({ source }: Job): number {
   return source.yields === 'documents'

@@ -11,9 +11,10 @@ import type { Key, Target } from '../../model/target';
 import { type Job, pause } from '../job/job';
 import { slices } from '../job/overlap';
 import { type Permit, permitsFor } from '../job/permits';
-import { attempt, type Refreshed, type RefreshOptions, sinkBusy } from './attempt';
+import { attempt, type Refreshed, type RefreshOptions } from './attempt';
 import { attemptPacked, packedReaderOf } from './packed';
 import { type Item, readItems } from './reading';
+import { sinkBusy } from './send';
 
 const RUN_PATIENCE_MS = 30_000;
 const MAX_BACKOFF_MS = 2000;
@@ -43,8 +44,14 @@ export function refresherFor(
   onTrouble?: (problem: Problem) => Promise<void>,
 ): Refresher {
   const permits = permitsFor(job, target);
-  async function read(items: Item[], floor: Stamp): Promise<NonNullable<RefreshOptions['first']>> {
+  async function read(
+    items: Item[],
+    floor: Stamp,
+    { unasked }: RefreshOptions,
+  ): Promise<NonNullable<RefreshOptions['first']>> {
     const permit = await permits.take(floor);
+    if (unasked)
+      return { permit, results: items.map(({ key }) => ({ key: key ?? '', status: 'gone' })) };
     return { permit, results: await readItems(job, target, items) };
   }
   /** Refreshes what one bounded read answers into `done`, and adds the other items to `postponed`. */
@@ -58,7 +65,7 @@ export function refresherFor(
     let progressAt = Date.now();
     let floor = 0n;
     for (let tries = 0; items.length > 0; tries++) {
-      const reading = (tries === 0 && options.first) || (await read(items, floor));
+      const reading = (tries === 0 && options.first) || (await read(items, floor, options));
       const isRead = (_: unknown, at: number): boolean =>
         reading.results[at]?.status !== 'postponed';
       postponed.push(...items.filter((item, at) => !isRead(item, at)));

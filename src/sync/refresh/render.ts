@@ -44,8 +44,12 @@ function entryOf(
   const known = item.known;
   const changed = hashes.contentHash !== undefined && hashes.contentHash !== known?.contentHash;
   const { crawl } = job.source;
+  const newVersion = result.status === 'unchanged' ? result.version : undefined;
   return {
-    version: (result.status === 'found' ? result.version : known?.version) ?? item.version ?? null,
+    version:
+      (result.status === 'found' ? result.version : (newVersion ?? known?.version)) ??
+      item.version ??
+      null,
     rawHash: hashes.rawHash ?? known?.rawHash ?? null,
     contentHash: hashes.contentHash ?? known?.contentHash ?? null,
     bodyHash: known?.bodyHash ?? null,

@@ -10,11 +10,12 @@ export async function updateLedger(
   { target, outcomes }: Refreshed,
 ): Promise<void> {
   const of = keyOf(job, target);
-  const entries = outcomes.flatMap(({ item, status, stamp, entry }) =>
-    entry && status !== 'failed'
-      ? [{ ...entry, id: item.id, stamp: status === 'unchanged' ? null : stamp.toString() }]
-      : [],
-  );
+  const entries = outcomes.flatMap(({ item, status, stamp, entry, withheld }) => {
+    const saved = withheld ?? (status === 'failed' ? null : entry);
+    return saved
+      ? [{ ...saved, id: item.id, stamp: status === 'unchanged' ? null : stamp.toString() }]
+      : [];
+  });
   await saveEntries(tx, of, entries);
   const removed = outcomes.filter(({ status }) => status === 'removed');
   await removeEntries(
@@ -22,10 +23,11 @@ export async function updateLedger(
     of,
     removed.map(({ item, stamp }) => ({ id: item.id, stamp })),
   );
-  const unsure = outcomes.filter(({ status }) => status === 'failed' || status === 'gone');
-  await forgetVersions(
-    tx,
-    of,
-    unsure.map(({ item }) => item.id),
+  const unsure = outcomes.filter(
+    ({ status, withheld }) => !withheld && (status === 'failed' || status === 'gone'),
   );
+  await forgetVersions(tx, of, {
+    ids: unsure.map(({ item }) => item.id),
+    keepRaw: target.access !== undefined,
+  });
 }

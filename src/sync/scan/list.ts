@@ -17,6 +17,7 @@ import { checkpoint, fenced, keyOf, pause, type RunJob } from '../job/job';
 import { setOf } from '../job/staged';
 import { activeTargets, confine } from '../survey/faults';
 import { workableTargets } from '../survey/surveyed';
+import { hideUnconfirmed } from './unconfirmed';
 
 const TRIES_WITHOUT_PROGRESS = 3;
 
@@ -28,7 +29,11 @@ async function listPatiently(job: RunJob, target: Target): Promise<Problem | nul
       return null;
     } catch (error) {
       job.signal.throwIfAborted();
-      if (hasCode(error, 'LISTING_INCOMPLETE')) return problemOf(error);
+      const hasGap = hasCode(error, 'LISTING_INCOMPLETE');
+      // An outage says nothing about permissions, and a refusal does.
+      if (blameOf(error) !== 'transient')
+        await hideUnconfirmed(job, target, hasGap ? 'unlisted' : 'all');
+      if (hasGap) return problemOf(error);
       if (isConfined(error) && (await activeTargets(job.store, job.connector.id)).length > 1)
         throw error;
       if (

@@ -6,7 +6,7 @@ import { errorOf, type Problem } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
-import { forgetVersions } from '../../state/ledger';
+import { forgetVersions, markAllDirty } from '../../state/ledger';
 import { clearQueue } from '../../state/queue';
 import type { Db } from '../../state/store';
 import {
@@ -104,6 +104,13 @@ async function startPass(job: Job, { target, state, standing, movement }: Sighti
   });
 }
 
+/** Other rules alone are no reason to parse. Without rules, nothing looks for them, so all is written. */
+function readAgain(tx: Db, job: Job, before: Target, now: Target): Promise<void> {
+  if (before.access && !now.access) return markAllDirty(tx, keyOf(job, now));
+  const keepRaw = now.access?.base === (before.access?.base ?? before.fingerprint);
+  return forgetVersions(tx, keyOf(job, now), { keepRaw });
+}
+
 async function planRepair(job: Job, sighting: Sighting): Promise<void> {
   const { target, state, standing, movement } = sighting;
 
@@ -118,13 +125,14 @@ async function planRepair(job: Job, sighting: Sighting): Promise<void> {
     return fenced(job, (tx) => change(tx, job, state, { target, ...standing, ...swapped }));
   }
   const sameShape = state?.target.fingerprint === target.fingerprint;
-  const need = job.books.survey.lightRepair(movement, sameShape);
+  // A source's digests know nothing of a fixed list, so they would miss an index that went back to another.
+  const need = job.books.survey.lightRepair(movement, sameShape && !target.access?.fixed);
   if (!state || !need) return startPass(job, sighting);
   const { sinkHistory, coverage } = standing;
 
   await fencedConnector(job, async (tx) => {
     await change(tx, job, state, { target, sinkHistory, coverage, ...need });
-    if (movement === 'fingerprint') await forgetVersions(tx, keyOf(job, target));
+    if (movement === 'fingerprint') await readAgain(tx, job, state.target, target);
     if (movement === 'history') await announce(tx, job, target, wentBack(target));
   });
 }

@@ -5,6 +5,7 @@ import type { Cluster } from '../cluster';
 import { requireIndex } from '../indexes';
 import { fieldAt } from '../json';
 import { markedAs } from '../queries';
+import { filterFor, unruled } from './filter';
 import { findPassages } from './passages';
 import { findRows } from './rows';
 
@@ -19,9 +20,9 @@ export async function find(
     chunks?.type === 'nested' &&
     chunks.fields.position !== undefined &&
     target.fields.text?.type === 'prose';
-  const { mappings } = await requireIndex(cluster, index);
-  const { vector } = question;
-  const mapped = fieldAt(mappings, hasPassages ? 'chunks.vector' : 'vector');
+  const found = await requireIndex(cluster, index);
+  const { vector, readers } = question;
+  const mapped = fieldAt(found.mappings, hasPassages ? 'chunks.vector' : 'vector');
   // After a change of model, the index has the old length until it is rebuilt.
   const queries =
     vector &&
@@ -30,7 +31,11 @@ export async function find(
   const place = {
     cluster,
     index,
-    scope: markedAs([target.ids]),
+    scope: Array.isArray(readers)
+      ? await filterFor(cluster, found, target, readers)
+      : readers === 'unfiltered'
+        ? markedAs([target.ids])
+        : unruled(found, target),
     meaning: vector && queries ? { vector, queries } : null,
   };
   return hasPassages ? findPassages(place, question) : findRows(place, target.fields, question);

@@ -1,4 +1,5 @@
 // Finds the best rows of a table, by all of their fields.
+import { READERS_FIELD, RULE_FIELD } from '../../../model/access';
 import type { Hit, Question } from '../../../model/search';
 import type { Fields } from '../../../model/target';
 import { isJson } from '../json';
@@ -62,7 +63,7 @@ export async function findRows(
   const find = (query: Json): Promise<Found[]> =>
     ask(place, {
       size,
-      _source: { excludes: ['_keelsync', 'vector'] },
+      _source: { excludes: ['_keelsync', RULE_FIELD, READERS_FIELD, 'vector'] },
       query: within(scope, query),
     });
   const [byWords, byMeaning] = await Promise.all([
