@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { inParallel } from '../../http';
 import { type Api, chunks, contentId, orNull } from './api';
 import type { Ancestor, Edition, Page, Space } from './content';
+import { cloudPermissions } from './permissions';
 import * as v1 from './v1';
 
 // Which content exists comes from the v2 API, which reads the database. Labels, restrictions and
@@ -100,6 +101,8 @@ export function cloud(api: Api): Edition {
   }
 
   return {
+    kind: 'cloud',
+    permissions: cloudPermissions(api),
     labelsPath,
     // The attachment's own downloadLink does not take API tokens.
     downloadPath: ({ container, id }) =>

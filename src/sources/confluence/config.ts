@@ -27,9 +27,21 @@ export const confluenceSource = z.strictObject({
   includeRestricted: z
     .boolean()
     .default(false)
-    .describe('Also indexes pages with read restrictions. Whoever can search can then read them.'),
+    .describe(
+      'Also indexes pages with read restrictions. Without access: true, whoever can search can then read them.',
+    ),
   ...httpKeys,
   ...accessKey,
 });
 
 export type ConfluenceSourceConfig = z.output<typeof confluenceSource>;
+
+/** With its own rule, a restricted page is found only by those who may read it. */
+export function takesRestricted({ includeRestricted, access }: ConfluenceSourceConfig): boolean {
+  return includeRestricted || access === true;
+}
+
+/** Where a rule tells it, it stays out of the content, so that a new restriction parses nothing. */
+export function marksRestricted({ includeRestricted, access }: ConfluenceSourceConfig): boolean {
+  return includeRestricted && access !== true;
+}

@@ -1,3 +1,5 @@
+import type { Permissions } from './permissions';
+
 /** What both editions say of a page, blog post or attachment. */
 interface Common {
   /** Digits alone, also for an attachment. */
@@ -36,8 +38,8 @@ export interface Attachment extends Common {
   download: string;
 }
 
-/** A hash of who may read an item by its own setting: empty for everyone, null if unreadable. */
-export type Restriction = string | null;
+/** Who may read an item by its own setting, in order: empty for everyone, null if unreadable. */
+export type Restriction = string[] | null;
 
 export interface Space {
   id: string;
@@ -53,6 +55,8 @@ export interface Batch<T> {
 
 /** All methods give only content that is current: no drafts, nothing trashed or archived. */
 export interface Edition {
+  kind: 'cloud' | 'datacenter';
+  permissions: Permissions;
   /** Null if it does not exist or is hidden from the account. */
   space(key: string): Promise<Space | null>;
   listPages(space: Space, type: Page['type'], from?: string): AsyncIterable<Batch<Page>>;

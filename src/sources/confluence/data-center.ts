@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { inParallel } from '../../http';
 import { type Api, contentId } from './api';
 import type { Edition, Page, Space } from './content';
+import { dataCenterPermissions } from './permissions';
 import * as v1 from './v1';
 
 const spaceReply = z.object({ id: contentId, key: z.string(), status: z.string().optional() });
@@ -36,6 +37,8 @@ export function dataCenter(api: Api): Edition {
   }
 
   return {
+    kind: 'datacenter',
+    permissions: dataCenterPermissions(api),
     labelsPath,
     downloadPath: ({ download }) => download,
 

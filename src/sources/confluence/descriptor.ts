@@ -7,6 +7,7 @@ export const confluence: SourceDescriptor<typeof confluenceSource> = {
   secrets: [],
   yields: 'documents',
   discovers: false,
+  permissions: true,
   streams: () => false,
   targets: (_config, connectorId) => [{ name: connectorId, prefix: connectorId }],
   open: async (config, context) =>

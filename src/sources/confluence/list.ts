@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { sizeBytes } from '../../settings/shapes';
 import { KeelsyncError } from '../../model/errors';
 import type { ListedItem, ListPage } from '../../model/source';
+import { takesRestricted } from './config';
 import type { Batch, Space } from './content';
 import { createSurvey, type Entry, isWanted } from './survey';
 import { listAttachments } from './v1';
@@ -14,7 +15,7 @@ type Kind = Entry['item']['type'];
 const cursor = z.tuple([z.string(), z.string().nullable()]);
 
 function listed({ config }: Wiki, { key, item, access, version }: Entry): ListedItem {
-  if (access === 'restricted' && !config.includeRestricted) return { key, excluded: true };
+  if (access === 'restricted' && !takesRestricted(config)) return { key, excluded: true };
   if (item.type !== 'attachment') return { key, version };
   return { key, version, size: item.size > sizeBytes(config.maxSize) ? 0 : item.size };
 }

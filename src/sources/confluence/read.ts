@@ -1,12 +1,17 @@
 import { inParallel, isOk, loginPage, mediaTypeOf, statusError } from '../../http';
+import { versionOfContent } from '../../model/access';
 import { hasCode } from '../../model/errors';
 import type { DocumentContent, ReadRequest, ReadResult } from '../../model/source';
 import { sizeBytes } from '../../settings/shapes';
+import { marksRestricted, takesRestricted } from './config';
 import { type Attachment, type Page, parseKey } from './content';
 import { storageToHtml } from './storage-format';
 import { createSurvey, type Entry } from './survey';
 import { findAttachments } from './v1';
 import type { Wiki } from './wiki';
+
+const UNKNOWN_RULE =
+  'its permissions are unknown: the account cannot read those of its space, or the restrictions on it or on a page above it, which may be a draft';
 
 type Failure = { reason: string };
 type Body = Pick<DocumentContent, 'bytes' | 'mediaType' | 'bare'>;
@@ -71,7 +76,7 @@ function contentOf(wiki: Wiki, { item, space, trail, access }: Entry, body: Body
       type: item.type,
       space,
       ancestors: trail,
-      ...(wiki.config.includeRestricted && { restricted: String(access !== 'open') }),
+      ...(marksRestricted(wiki.config) && { restricted: String(access !== 'open') }),
     },
   };
 }
@@ -104,7 +109,7 @@ export async function readWiki(wiki: Wiki, requests: ReadRequest[]): Promise<Rea
   }
 
   async function bodyOf({ item, access }: Entry): Promise<Body | Failure> {
-    if (access === 'unknown' && !config.includeRestricted) {
+    if (access === 'unknown' && !takesRestricted(config)) {
       const cause = 'the account cannot read the restrictions on it or on a page above it';
       return { reason: `"${item.title}" may be restricted: ${cause}, which may be a draft` };
     }
@@ -119,13 +124,17 @@ export async function readWiki(wiki: Wiki, requests: ReadRequest[]): Promise<Rea
   const results = await inParallel(requests, async ({ key, knownVersion }): Promise<ReadResult> => {
     const entry = entries.get(key);
     if (!entry) return { key, status: 'gone', ...(isDenied(key) && { barred: true }) };
-    if (entry.access === 'restricted' && !config.includeRestricted) {
+    if (entry.access === 'restricted' && !takesRestricted(config)) {
       return { key, status: 'gone', barred: true };
     }
-    if (entry.version === knownVersion) return { key, status: 'unchanged' };
+    const { rule, version } = entry;
+    if (rule === null) return { key, status: 'failed', reason: UNKNOWN_RULE };
+    if (rule && versionOfContent(version) === versionOfContent(knownVersion))
+      return { key, status: 'unchanged', version, rule };
+    if (version === knownVersion) return { key, status: 'unchanged' };
     const body = await bodyOf(entry);
-    if ('reason' in body) return { key, status: 'failed', reason: body.reason };
-    return { key, status: 'found', content: contentOf(wiki, entry, body), version: entry.version };
+    if ('reason' in body) return { key, status: 'failed', reason: body.reason, rule };
+    return { key, status: 'found', content: contentOf(wiki, entry, body), version, rule };
   });
 
   // To a caller that has lost its login or a space, everything looks deleted.

@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import { inParallel } from '../../http';
-import { hashOf } from '../../model/digest';
 import { type Api, chunks, contentId, orNull } from './api';
 import type { Attachment, Batch, Edition, Restriction, Space } from './content';
+import { principalOf } from './permissions';
 
 // The first REST API, under /rest/api, which both editions serve. Only its expansions give labels
 // and restrictions in bulk.
@@ -20,6 +20,7 @@ const label = z.object({ name: z.string(), prefix: z.string().nullish() });
 const name = z.string().nullish();
 const principals = z.object({
   results: z.array(z.object({ accountId: name, userKey: name, username: name, id: name, name })),
+  limit: z.int().optional(),
 });
 const readRestriction = z.object({
   restrictions: z.object({ user: principals, group: principals }),
@@ -70,22 +71,39 @@ export async function labelsOf(api: Api, path: string, item?: Content): Promise<
   return labelNames(all ?? []);
 }
 
-/** From the expansion. Its absence never passes for "unrestricted". */
-export async function restrictionOf(api: Api, id: string, item?: Content): Promise<Restriction> {
-  const read =
-    item?.restrictions?.read ??
-    (await api
-      .get(
-        `/rest/api/content/${id}/restriction/byOperation/read`,
-        { expand: 'restrictions.user,restrictions.group' },
-        readRestriction,
-      )
-      .catch(orNull('HTTP_NOT_FOUND', 'HTTP_FORBIDDEN')));
-  if (read === null) return null;
-  const readers = [...read.restrictions.user.results, ...read.restrictions.group.results].map(
-    (one) => one.accountId ?? one.userKey ?? one.username ?? one.id ?? one.name,
+type ReadRestriction = z.output<typeof readRestriction>;
+
+function principalsIn({ restrictions: { user, group } }: ReadRestriction): string[] {
+  return [
+    ...user.results.map((one) => `user:${one.accountId ?? one.userKey ?? one.username ?? ''}`),
+    ...group.results.map(({ id, name }) => principalOf({ id, name: name ?? '' })),
+  ];
+}
+
+/** The length of a list in it that may have been cut off, or 0. */
+function fullLength({ restrictions }: ReadRestriction): number {
+  const full = Object.values(restrictions).find(
+    ({ results, limit = SEARCH_LIMIT }) => results.length >= limit,
   );
-  return readers.length === 0 ? '' : hashOf(JSON.stringify(readers.sort()));
+  return full?.results.length ?? 0;
+}
+
+/** From the expansion, unless that is missing or cut off. Its absence never passes for "unrestricted". */
+export async function restrictionOf(api: Api, id: string, item?: Content): Promise<Restriction> {
+  const expanded = item?.restrictions?.read;
+  if (expanded && fullLength(expanded) === 0) return principalsIn(expanded).sort();
+  const readers = new Set<string>();
+  for (let start = 0; ;) {
+    const query = { expand: 'restrictions.user,restrictions.group', start, limit: SEARCH_LIMIT };
+    const read = await api
+      .get(`/rest/api/content/${id}/restriction/byOperation/read`, query, readRestriction)
+      .catch(orNull('HTTP_NOT_FOUND', 'HTTP_FORBIDDEN'));
+    if (read === null) return null;
+    const before = readers.size;
+    for (const principal of principalsIn(read)) readers.add(principal);
+    if (fullLength(read) === 0 || readers.size === before) return [...readers].sort();
+    start += fullLength(read);
+  }
 }
 
 /** What the search index has of these ids. It may lag, so absence here proves nothing. */

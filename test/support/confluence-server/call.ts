@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Answer } from '../site-server';
 import type { Caller, Edition, Item, Wiki } from './wiki';
 
@@ -75,4 +76,13 @@ export function linksOf({ edition }: Call, item: Item) {
   const place =
     edition === 'cloud' ? `spaces/${item.space}/pages/${item.id}` : `display/${item.space}`;
   return { webui: `/${place}/${title.replaceAll('%20', '+')}` };
+}
+
+/** Cloud's groups have UUIDs. */
+export function groupOf({ edition }: Pick<Call, 'edition'>, name: string) {
+  const id = createHash('md5')
+    .update(name)
+    .digest('hex')
+    .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  return { type: 'group', name, ...(edition === 'cloud' && { id }) };
 }

@@ -1,5 +1,6 @@
 import { type Answer, html, type Site, type SiteRequest, startSite } from '../site-server';
 import type { Call, Route, Settings } from './call';
+import { permissions } from './permissions';
 import { refuse, v1 } from './v1';
 import { v2 } from './v2';
 import { type Caller, createWiki, type Edition, type Item, type Wiki } from './wiki';
@@ -88,6 +89,7 @@ export async function startConfluence(edition: Edition): Promise<Confluence> {
   ];
   const routes = [
     ...v1(edition),
+    ...permissions(edition),
     ...(edition === 'cloud' ? [...v2, ...cloudDownloads] : dataCenterDownloads),
   ];
 

@@ -1,5 +1,5 @@
 import { type Answer, json } from '../site-server';
-import { type Call, labelsOf, linksOf, paged, type Route, storageOf } from './call';
+import { type Call, groupOf, labelsOf, linksOf, paged, type Route, storageOf } from './call';
 import type { Edition, Item } from './wiki';
 
 // /rest/api: developer.atlassian.com/server/confluence/rest, and what Cloud still serves of it.
@@ -12,12 +12,12 @@ export const refuse = (statusCode: number, message: string) =>
 const notFound = () => refuse(404, 'No content found, or no permission to view it');
 const expansions = ({ query }: Call) => query.get('expand')?.split(',') ?? [];
 
-function collection(all: object[]) {
-  const results = all.slice(0, EMBEDDED);
-  return { results, start: 0, limit: EMBEDDED, size: results.length };
+function collection(all: object[], start = 0) {
+  const results = all.slice(start, start + EMBEDDED);
+  return { results, start, limit: EMBEDDED, size: results.length };
 }
 
-function userOf({ edition }: Call, name: string) {
+export function userOf({ edition }: Call, name: string) {
   const ids =
     edition === 'cloud' ? { accountId: `id-${name}` } : { username: name, userKey: `key-${name}` };
   return { type: 'known', displayName: name, ...ids };
@@ -26,8 +26,15 @@ function userOf({ edition }: Call, name: string) {
 /** Only the item's own, never an inherited one. */
 function restrictionOf(call: Call, { readers }: Item, prefix: string) {
   const expands = (part: string) => expansions(call).includes(`${prefix}restrictions.${part}`);
-  const user = collection(readers.users.map((name) => userOf(call, name)));
-  const group = collection(readers.groups.map((name) => ({ type: 'group', name })));
+  const start = prefix === '' ? Number(call.query.get('start')) : 0;
+  const user = collection(
+    readers.users.map((name) => userOf(call, name)),
+    start,
+  );
+  const group = collection(
+    readers.groups.map((name) => groupOf(call, name)),
+    start,
+  );
   return {
     operation: 'read',
     restrictions: { ...(expands('user') && { user }), ...(expands('group') && { group }) },

@@ -29,6 +29,20 @@ export interface Space {
   members: boolean;
   /** Whether anonymous visitors may view it. */
   anonymous: boolean;
+  /** Who else has View on it, as its permissions report. `licensed` exists only on Cloud. */
+  viewers: { users: string[]; groups: string[]; licensed?: boolean };
+  /** These may do something else in it, which gives no View. */
+  commenters: string[];
+  /** Whether Cloud reports its viewers as holders of roles. */
+  byRoles: boolean;
+  /** Whether the account may read its permissions. */
+  administered: boolean;
+}
+
+export interface Person {
+  groups: string[];
+  /** A guest exists only on Cloud. */
+  standing: 'licensed' | 'guest' | 'deactivated';
 }
 
 /** Null is the anonymous visitor. */
@@ -43,7 +57,18 @@ export function createWiki() {
 
   function addSpace(key: string, more: Partial<Space> = {}): Space {
     const id = String(++lastId);
-    const space: Space = { id, key, status: 'current', members: true, anonymous: false, ...more };
+    const space: Space = {
+      id,
+      key,
+      status: 'current',
+      members: true,
+      anonymous: false,
+      viewers: { users: [], groups: [] },
+      commenters: [],
+      byRoles: false,
+      administered: true,
+      ...more,
+    };
     spaces.set(key, space);
     return space;
   }
@@ -88,6 +113,8 @@ export function createWiki() {
   return {
     spaces,
     items,
+    /** By name. */
+    people: new Map<string, Person>(),
     addSpace,
     add,
     attach: (parent: Item, title: string, body: Item['body'], more: Partial<Item> = {}) =>
