@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import type { ServiceName } from '../src/dev/services';
 import { createRunFolder } from '../test/support/setup/run-folder';
+import { access } from './cases/access';
 import { actions } from './cases/actions';
 import { bootstrap, twoWorkers } from './cases/bootstrap';
 import { crowd } from './cases/crowd';
@@ -32,6 +33,7 @@ const CASES: Record<string, [run: (bench: Bench) => Promise<void>, needs: Servic
   reconcile: [reconcile, SEARCH],
   files: [files, SEARCH],
   watch: [watch, SEARCH],
+  access: [access, SEARCH],
   s3: [s3, SEARCH],
   'pgsync-rows': [pgsyncRows, [...SEARCH, 'redis']],
   'pgsync-joined': [pgsyncJoined, [...SEARCH, 'redis']],

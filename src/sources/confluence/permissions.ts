@@ -25,7 +25,7 @@ export interface Person {
   /** As rules spell it. */
   id: string;
   name?: string;
-  /** A guest gets only what names them or one of their groups. */
+  /** A guest is not among all licensed users. */
   guest: boolean;
   groups: Group[];
 }

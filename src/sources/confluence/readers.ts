@@ -50,10 +50,11 @@ export async function readerOf(
   const groups = shutOut
     ? []
     : [...(person?.groups ?? []), ...(await permissions.groups(groupNames))];
-  // Whoever is logged in with a licence may also do what a space allows to visitors.
+  // Whoever is logged in, a guest too, may also do what a space allows to visitors.
   const licensed = person !== null && !person.guest;
   const visits =
-    licensed || (await isPublic({ ...wiki, config: { ...wiki.config, edition: kind } }, context));
+    person !== null ||
+    (await isPublic({ ...wiki, config: { ...wiki.config, edition: kind } }, context));
   return {
     principals: [
       ...(person ? [`user:${person.id}`] : []),

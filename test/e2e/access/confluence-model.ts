@@ -15,12 +15,12 @@ export function canView(site: Confluence, name: string | null, item: Item): bool
     person !== undefined &&
     (users.includes(name!) || person.groups.some((group) => groups.includes(group)));
 
-  // Space permissions add up. What anonymous visitors may do, so may every licensed user, and visitors
+  // Space permissions add up. What anonymous visitors may do, so may every user and guest, and visitors
   // themselves only if the site lets them in.
   const space = site.spaces.get(item.space)!;
   const licensed = person?.standing === 'licensed';
   const byClass =
-    (space.anonymous && (licensed || site.settings.anonymousAccess)) ||
+    (space.anonymous && (person !== undefined || site.settings.anonymousAccess)) ||
     (space.viewers.licensed && licensed);
   if (!byClass && !isNamedIn(space.viewers)) return false;
 

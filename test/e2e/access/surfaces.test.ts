@@ -84,7 +84,7 @@ describe('on one engine', () => {
     const refused = await explain('--as', 'user:61002');
     expect(refused).toMatchObject({
       reason:
-        'docs: they may not read it: the folder board (mode 750) keeps them out: it admits only group:62001, user:root',
+        'docs: they may not read it: the folder board (mode 750) keeps them out: it admits only user:root, group:62001',
       access: { allowed: false, finds: false },
     });
     expect(JSON.stringify(refused)).not.toContain('1234');
