@@ -27,7 +27,7 @@ export interface ChangeBatch {
   position: Position | null;
   /** When the oldest change here was committed, in epoch milliseconds; null without changes. */
   committedAt: number | null;
-  /** True if a `mark` is among the changes: somebody is waiting for this position. */
+  /** True if somebody may be waiting for this position, as when a `mark` is among the changes. */
   marked: boolean;
 }
 
@@ -57,6 +57,12 @@ export interface ChangeStream {
 
   /** The setting that decides how long the source keeps its log, for a remedy to name. */
   readonly retentionSetting: string;
+
+  /**
+   * True if `inspect` tells from a position alone whether the server that answers continues it. The
+   * source's identity may then change, as in a failover, and the cursor holds.
+   */
+  readonly knowsItsHistory?: boolean;
 
   /** Orders two positions of one history: negative if `a` is earlier, and zero if neither is. */
   compare(a: Position, b: Position): number;

@@ -44,8 +44,9 @@ export async function findGap(job: Job): Promise<string | null> {
   const { name, noun } = changes.describe();
   const recorded = await findPosition(job.store, job.connector.id);
   if (recorded === null) return null;
-  if ((await job.source.identity()) !== job.connector.sourceIdentity)
-    return 'the source is another database than before';
+  const sourceIdentity = await job.source.identity();
+  const isOther = sourceIdentity !== job.connector.sourceIdentity;
+  if (isOther && !changes.knowsItsHistory) return 'the source is another database than before';
   const cursor = await changes.inspect(recorded);
   if (cursor.status === 'absent') return `its ${noun} ${name} is gone`;
   if (cursor.status === 'lost') return cursor.reason;
@@ -56,6 +57,7 @@ export async function findGap(job: Job): Promise<string | null> {
   if (position === null) return null;
   if (cursor.position !== undefined && changes.compare(cursor.position, position) > 0)
     return `its ${noun} ${name} was made anew or moved by someone else`;
+  if (isOther) await updateConnector(job.store, job.connector.id, { sourceIdentity });
   await recordRetained(job.store, job.connector.id, cursor.retainedBytes);
   return null;
 }

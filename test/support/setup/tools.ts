@@ -16,7 +16,7 @@ const BROWSERS = [
 ];
 
 /** Runs a script that uses apt, in `folder`. A new container has no package lists yet. */
-async function withApt(script: string, folder: string, progress: Progress): Promise<void> {
+export async function withApt(script: string, folder: string, progress: Progress): Promise<void> {
   await mkdir(folder, { recursive: true });
   const update = isRoot() ? 'apt-get -q update;' : '';
   await runInstaller(

@@ -1,6 +1,7 @@
-import { type Digest, PART_SHIFT, RANGE_SHIFT } from '../../../model/digest';
+import { type Digest, type Marks, PART_SHIFT, RANGE_SHIFT } from '../../../model/digest';
 import type { ListedItem, ListOptions, ListPage } from '../../../model/source';
 import type { Key } from '../../../model/target';
+import { digestsFrom } from '../../sql/digests';
 import { badKey } from '../../sql/errors';
 import { withoutWheres } from '../../sql/plan';
 import type { Plan } from '../catalog/plan';
@@ -147,21 +148,12 @@ function summedDigests(
 }
 
 /** The same sums, from a listing that steps around the rows that cannot be read. */
-async function listedDigests(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
-  const digests = new Map<number, Digest>();
-  for await (const rows of siftedPages(db, plan, { versions: hashes })) {
-    for (const [, bucket = 0, , hash = 0] of rows) {
-      const range = bucket >>> RANGE_SHIFT;
-      const { count = 0, bucketSum = 0, hashSum = 0 } = digests.get(range) ?? {};
-      digests.set(range, {
-        range,
-        count: count + 1,
-        bucketSum: bucketSum + bucket,
-        hashSum: hashSum + hash,
-      });
-    }
+function listedDigests(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
+  async function* marks(): AsyncGenerator<Marks[]> {
+    for await (const rows of siftedPages(db, plan, { versions: hashes }))
+      yield rows.map(([, bucket = 0, , hash = 0]) => ({ bucket, hash }));
   }
-  return [...digests.values()].sort((a, b) => a.range - b.range);
+  return digestsFrom(marks());
 }
 
 export async function digestsOf(db: Database, plan: Plan, hashes: boolean): Promise<Digest[]> {
