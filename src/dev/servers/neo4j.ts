@@ -10,10 +10,15 @@ import { jvmOptions } from './jvm';
 export const NEO4J_USER = 'neo4j';
 export const NEO4J_PASSWORD = 'keelsync-dev';
 
-const NEO4J = { title: 'Neo4j Community', group: 'org.neo4j', name: 'neo4j', version: '5.26.30' };
+export const NEO4J = {
+  title: 'Neo4j Community',
+  group: 'org.neo4j',
+  name: 'neo4j',
+  version: '5.26.30',
+};
 const OPENED_PACKAGES = ['java.nio', 'java.io', 'sun.nio.ch'];
 
-export async function planNeo4j(site: Site): Promise<Plan> {
+export async function planNeo4j(site: Site, moreSettings: string[] = []): Promise<Plan> {
   const { folder } = site;
   const jars = await mavenJars(NEO4J, site);
   const program = join(await javaHome(site), 'bin', 'java');
@@ -27,6 +32,7 @@ export async function planNeo4j(site: Site): Promise<Plan> {
     'dbms.usage_report.enabled=false',
     // Three wrong passwords would otherwise lock out every other client too.
     'dbms.security.auth_max_failed_attempts=0',
+    ...moreSettings,
   ];
   const config = join(folder, 'conf');
   await makeServerFolder(config);

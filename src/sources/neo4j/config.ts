@@ -34,6 +34,10 @@ export const neo4jSource = z.strictObject({
   timeout: duration
     .optional()
     .describe("How long one query, a whole listing too, may run. Default: the server's limit."),
+  changeCapture: z
+    .boolean()
+    .optional()
+    .describe('Streams changes, unless the connector has a schedule. It needs Enterprise or Aura.'),
   projections: z
     .array(projection)
     .min(1)

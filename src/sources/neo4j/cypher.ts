@@ -34,6 +34,22 @@ function keyValues(projection: ProjectionConfig): string[] {
   return keyProperties(projection).map((property) => `n.${quote(property)}`);
 }
 
+/** The columns of a `NodeRow`. */
+export function keyColumns(projection: ProjectionConfig): string {
+  return `elementId(n) AS element, [${keyValues(projection).join(', ')}] AS parts`;
+}
+
+/** The list of the parts of a node's key, each spelled as `keyOrStandIn` spells it. */
+export function keyTexts(projection: ProjectionConfig): string {
+  const texts = keyValues(projection).map(
+    (value) =>
+      `CASE WHEN ${value} IS :: STRING THEN ${value} WHEN ${value} = toIntegerOrNull(${value}) THEN toString(toInteger(${value})) END`,
+  );
+  const standIn = `[${['elementId(n)', ...texts.slice(1).map(() => "''")].join(', ')}]`;
+  if (texts.length === 0) return standIn;
+  return `CASE WHEN ${texts.map((text) => `${text} IS NULL`).join(' OR ')} THEN ${standIn} ELSE [${texts.join(', ')}] END`;
+}
+
 /** The user's text ends its own line, so that a closing comment swallows nothing of ours. */
 function matching(projection: ProjectionConfig, conditions: string[] = []): string {
   const all = projection.where ? [...conditions, `(\n${projection.where}\n)`] : conditions;
@@ -42,7 +58,7 @@ function matching(projection: ProjectionConfig, conditions: string[] = []): stri
 }
 
 function returning(projection: ProjectionConfig, documents: boolean): string {
-  const node = `RETURN elementId(n) AS element, [${keyValues(projection).join(', ')}] AS parts`;
+  const node = `RETURN ${keyColumns(projection)}`;
   if (!documents) return node;
   if (projection.cypher === undefined) return `${node}, [properties(n)] AS docs`;
   // Aggregating inside the subquery keeps a node that gave no row, and lets the whole stream.

@@ -7,7 +7,7 @@ export const neo4j: SourceDescriptor<typeof neo4jSource> = {
   secrets: ['password'],
   yields: 'records',
   discovers: true,
-  streams: () => false,
+  streams: (config) => config.changeCapture === true,
   targets: ({ projections }) =>
     projections.map((settings) => ({
       name: settings.name,

@@ -1,5 +1,5 @@
 import { Neo4jError } from 'neo4j-driver';
-import { KeelsyncError, messageOf } from '../../model/errors';
+import { errorOf, faultOf, hasCode, KeelsyncError, messageOf } from '../../model/errors';
 
 const BAD_CREDENTIALS = /^Neo\.ClientError\.Security\.(Unauthorized|CredentialsExpired|Authent)/;
 /** Client errors that a concurrent change or a busy server causes. */
@@ -11,6 +11,21 @@ export function writingProjection(projection: string): KeelsyncError {
     message: `the Cypher of projection ${projection} writes to the graph`,
     remedy: 'Remove CREATE, MERGE, SET, REMOVE and DELETE from it: Keelsync only reads.',
   });
+}
+
+/** True if a projection's Cypher failed on some node's values, as in a division by zero. */
+export function isFaultOfData(error: unknown): boolean {
+  const { cause } = error as Error;
+  return (
+    cause instanceof Neo4jError &&
+    /\.(ArithmeticError|TypeError|ArgumentError|ProcedureCallFailed)$/.test(cause.code)
+  );
+}
+
+/** The same error, marked as concerning one projection if it does, so that a stream's others go on. */
+export function confined(error: unknown): unknown {
+  if (!hasCode(error, 'NEO4J_CYPHER_INVALID', 'NEO4J_PROJECTION_WRITES')) return error;
+  return errorOf(faultOf(error));
 }
 
 /** Sorts a driver's error by who must act. `projection` names whose Cypher was running. */

@@ -1,6 +1,12 @@
 import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import { bookmarkManager, session as access, type Result, type Session } from 'neo4j-driver';
+import {
+  bookmarkManager,
+  session as access,
+  type Result,
+  type Session,
+  type SessionMode,
+} from 'neo4j-driver';
 import { durationMs } from '../../settings/shapes';
 import type { Neo4jSourceConfig } from './config';
 import type { AdapterContext } from '../../model/context';
@@ -24,6 +30,13 @@ export interface Graph {
   rows<Row>(query: Query): Promise<Row[]>;
   /** Plans a query without running it. */
   onlyReads(query: Query): Promise<boolean>;
+  /** The time on the leader's clock. Later queries see all that was committed before it. */
+  now(): Promise<number>;
+  /**
+   * Gives that time once any reader of the server sees those commits. A transaction is in the log,
+   * and so among the changes, before it is applied to the graph.
+   */
+  awaitVisible(): Promise<number>;
   close(): Promise<void>;
 }
 
@@ -35,11 +48,14 @@ export function openGraph(config: Neo4jSourceConfig, context: AdapterContext): G
   const bookmarks = bookmarkManager();
   const timeout = config.timeout === undefined ? undefined : durationMs(config.timeout);
 
-  function openSession(): Session {
+  // A stream's bootstrap must not write what it read from a member that is behind the stream.
+  const followsLeader = config.changeCapture === true && /^neo4j/i.test(config.url);
+
+  function openSession(defaultAccessMode: SessionMode = access.READ): Session {
     signal.throwIfAborted();
     const session = loan.value.session({
       database: config.database,
-      defaultAccessMode: access.READ,
+      defaultAccessMode,
       bookmarkManager: bookmarks,
       fetchSize: PAGE_ROWS,
     });
@@ -66,7 +82,20 @@ export function openGraph(config: Neo4jSourceConfig, context: AdapterContext): G
     void Promise.allSettled([session.close()]).then(() => unclosed.delete(session));
   }
 
+  /** Its bookmark names the last commit, and the server holds later queries until that is applied. */
+  async function now(): Promise<number> {
+    // The driver sends a session that may write to the leader. It runs only this text.
+    const session = openSession(followsLeader ? access.WRITE : access.READ);
+    try {
+      const query = { text: 'RETURN timestamp() AS now' };
+      return Number((await settle(run(session, query), query)).records[0]?.get('now'));
+    } finally {
+      release(session);
+    }
+  }
+
   async function* pages<Row>(query: Query): AsyncGenerator<Row[]> {
+    if (followsLeader) await now();
     const session = openSession();
     try {
       const records = run(session, query)[Symbol.asyncIterator]();
@@ -92,6 +121,12 @@ export function openGraph(config: Neo4jSourceConfig, context: AdapterContext): G
 
   return {
     pages,
+    now,
+    async awaitVisible() {
+      const time = await now();
+      await now();
+      return time;
+    },
     async rows<Row>(query: Query): Promise<Row[]> {
       const all: Row[] = [];
       for await (const page of pages<Row>(query)) all.push(...page);

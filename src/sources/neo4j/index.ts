@@ -9,10 +9,13 @@ import { recordStepsOf } from '../../settings/record-steps';
 import { checkProjections } from './check';
 import { keyProperties } from './cypher';
 import { discoverLabels } from './discover';
+import { confined } from './errors';
 import { openGraph } from './graph';
 import { idFormOf } from './keys';
 import { listNodes } from './list';
-import { readNodes } from './read';
+import { openRanges } from './ranges';
+import { readAroundFaults, readNodes } from './read';
+import { openChanges } from './stream/changes';
 
 function targetOf(projection: ProjectionConfig, position: number): Target {
   const { name, label, where, cypher, index, mappings } = projection;
@@ -37,7 +40,7 @@ export function openNeo4jSource(config: Neo4jSourceConfig, context: AdapterConte
     return projection;
   }
 
-  return {
+  const source: Source = {
     yields: 'records',
     batchSize: 1000,
     check: () => checkProjections(graph, config.projections),
@@ -46,9 +49,29 @@ export function openNeo4jSource(config: Neo4jSourceConfig, context: AdapterConte
       const rows = await graph.rows<{ id: string }>({ text: 'CALL db.info() YIELD id RETURN id' });
       return rows.map(({ id }) => id).join();
     },
-    list: (target, { versions }) => listNodes(graph, projectionOf(target), versions),
+    list: (target, { versions }) =>
+      listNodes(graph, projectionOf(target), { versions, streams: false }),
     read: (target, requests) => readNodes(graph, projectionOf(target), requests),
     discover: () => discoverLabels(graph),
     close: () => graph.close(),
+  };
+  if (!config.changeCapture) return source;
+
+  const read: Source['read'] = (target, requests) =>
+    readAroundFaults(graph, projectionOf(target), requests).catch((error: unknown) => {
+      throw confined(error);
+    });
+  return {
+    ...source,
+    read,
+    async *list(target, { versions }) {
+      try {
+        yield* listNodes(graph, projectionOf(target), { versions, streams: true });
+      } catch (error) {
+        throw confined(error);
+      }
+    },
+    ranges: openRanges(graph, projectionOf, read),
+    changes: openChanges(graph, config, context.signal),
   };
 }

@@ -23,6 +23,17 @@ export function keyOf(row: NodeRow): Key | null {
   return row.parts.length === 0 ? row.element : keyOfParts(row.parts);
 }
 
+/** In a stream, a node without a usable key goes by its element id, so that it can have a dead letter. */
+export function keyOrStandIn(row: NodeRow): Key {
+  return keyOf(row) ?? joinKey(row.parts.map((_part, at) => (at === 0 ? row.element : '')));
+}
+
+/** The element id in a key that may be such a stand-in. */
+export function elementIn(projection: ProjectionConfig, key: Key): string | undefined {
+  const [first = '', ...rest] = splitKey(idFormOf(projection), key);
+  return /^\d+:[^:]+:\d+$/.test(first) && rest.every((part) => part === '') ? first : undefined;
+}
+
 function valuesOf(part: string): unknown[] {
   if (!/^(0|-?[1-9]\d{0,18})$/.test(part)) return [part];
   const whole = BigInt(part);

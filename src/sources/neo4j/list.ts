@@ -6,7 +6,7 @@ import { keyIsConstrained } from './constraints';
 import { everyNode, keyProperties, sharedKeys, type DocumentRow } from './cypher';
 import { documentOf } from './document';
 import type { Graph } from './graph';
-import { keyOf, keyOfParts } from './keys';
+import { keyOf, keyOfParts, keyOrStandIn } from './keys';
 
 const MAX_SHARED_KEYS = 1000;
 /** A wrong projection is wrong for every node, and a few examples say as much as all. */
@@ -40,11 +40,12 @@ async function findDuplicates(
 export async function* listNodes(
   graph: Graph,
   projection: ProjectionConfig,
-  versions: boolean,
+  { versions, streams }: { versions: boolean; streams: boolean },
 ): AsyncGenerator<ListPage> {
   const gaps: string[] = [];
   const report = (fault: string): void => {
-    if (gaps.length < MAX_GAPS) gaps.push(`projection ${projection.name}: ${fault}`);
+    // A stream gives each faulty node a dead letter, and one of them must not stop its reconcile.
+    if (!streams && gaps.length < MAX_GAPS) gaps.push(`projection ${projection.name}: ${fault}`);
   };
   const duplicates = await findDuplicates(graph, projection);
   for (const key of duplicates.keys) report(duplicateKey(key));
@@ -69,7 +70,7 @@ export async function* listNodes(
   for await (const rows of graph.pages<DocumentRow>(everyNode(projection, versions))) {
     const items: ListedItem[] = [];
     for (const row of rows) {
-      const key = keyOf(row);
+      const key = streams ? keyOrStandIn(row) : keyOf(row);
       // This may be a live document's node that lost its key.
       if (key === null) report(unusableKey(projection, row));
       else items.push(itemOf(row, key));
