@@ -74,7 +74,7 @@ export function borrowClient(config: S3SourceConfig, context: AdapterContext): L
     ['s3', endpoint, bucket, pathStyle, auth, ca, certificate, timeout],
     () => {
       // The SDK would print a notice about its own later releases into the worker's JSON log.
-      process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+      process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ||= 'true';
       const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
       const region =
         (auth.type === 'sigv4' && auth.region) || AWS_REGION || AWS_DEFAULT_REGION || 'us-east-1';
