@@ -51,6 +51,8 @@ export interface Target {
   /** Changes when items may have come or gone without an event; the target is then verified. */
   layout?: string;
   fields: Fields;
+  /** True if a record may have any members beside `fields`, each of any shape in any record. */
+  open?: true;
   /** True if each record comes with its `routing`. */
   routed?: true;
   /** The user's overrides for this target in a search sink. */

@@ -28,7 +28,13 @@ export const MARKS_MAPPING = {
   },
 };
 
-const SCALARS = {
+/** No document has the field `open`. It tells this `dynamic: false` from a user's. */
+const OPEN_MAPPING = {
+  dynamic: false,
+  properties: { _keelsync: { properties: { open: { type: 'boolean', index: false } } } },
+};
+
+export const SCALARS = {
   // The longest text that is sure to fit a Lucene term; a longer one would fail its document.
   keyword: { type: 'keyword', ignore_above: 8191 },
   text: { type: 'text', fields: { keyword: { type: 'keyword', ignore_above: 256 } } },
@@ -55,6 +61,8 @@ export interface Layout {
   vectors: VectorSupport | null;
   /** The dotted paths of the fields that take any JSON, and how they are indexed. */
   schemaless: { paths: string[]; support: SchemalessSupport | null };
+  /** True if Keelsync maps the fields of an open target as they appear. */
+  open: boolean;
 }
 
 type Abilities = Pick<Layout, 'vectors' | 'schemaless'>;
@@ -159,8 +167,12 @@ export async function layoutOf(
   if (childOf(childOf(configured, 'properties') ?? {}, '_keelsync')) {
     throw unmappable('the mapping of _keelsync cannot be changed', 'Take it out of mappings.');
   }
+  // Whoever says how unknown fields are mapped has chosen the server's way.
+  const open =
+    targets.some((target) => target.open) &&
+    (configured.dynamic ?? configured.dynamic_templates) === undefined;
   const wanted =
-    groups.some((fields) => schemalessPaths(fields).length > 0) &&
+    (open || groups.some((fields) => schemalessPaths(fields).length > 0)) &&
     configured.dynamic_templates === undefined;
   const offered = wanted ? await cluster.schemaless() : null;
   const support = offered === 'flat' && within && !passesOverScalars(within) ? null : offered;
@@ -177,6 +189,7 @@ export async function layoutOf(
     },
     vectors,
     schemaless,
+    open,
   };
 }
 
@@ -191,8 +204,8 @@ export function definitionOf(
     ...(note && { _meta: { keelsync: note } }),
     properties: { _keelsync: MARKS_MAPPING, [WORDS]: WORDS_MAPPING },
   };
-  return withSchemaless(layout.schemaless, {
-    mappings: overlay(mappings, own),
+  return withSchemaless(layout, {
+    mappings: overlay(layout.open ? overlay(mappings, OPEN_MAPPING) : mappings, own),
     settings: { 'index.gc_deletes': '1h', ...layout.settings },
   });
 }

@@ -35,14 +35,15 @@ export function passesOverScalars({ settings }: Index): boolean {
 }
 
 /** The fields of a `passthrough` object answer to their names without its own. */
-export function twinMapping(paths: string[]): Json {
-  const flattened = { type: 'flattened', ignore_above: 8191, depth_limit: 1000 };
-  const json = {
-    type: 'passthrough',
-    priority: 1,
-    properties: Object.fromEntries(paths.map((path) => [path, flattened])),
-  };
+export function twinsMapping(properties: Json): Json {
+  const json = { type: 'passthrough', priority: 1, properties };
   return { properties: { _keelsync: { properties: { json } } } };
+}
+
+export const FLATTENED = { type: 'flattened', ignore_above: 8191, depth_limit: 1000 };
+
+export function twinMapping(paths: string[]): Json {
+  return twinsMapping(Object.fromEntries(paths.map((path) => [path, FLATTENED])));
 }
 
 export function hasTwin({ mappings }: Index, path: string): boolean {
@@ -68,10 +69,11 @@ type Definition = { mappings: Json; settings: Json };
 
 /** Adds to the definition of a new index what its schemaless fields need. */
 export function withSchemaless(
-  { paths, support }: Layout['schemaless'],
+  { schemaless: { paths, support }, open }: Layout,
   { mappings, settings }: Definition,
 ): Definition {
-  if (paths.length === 0 || support === 'words') return { mappings, settings };
+  if ((paths.length === 0 && !open) || support === null || support === 'words')
+    return { mappings, settings };
   if (support === 'twin') return { mappings: overlay(mappings, twinMapping(paths)), settings };
   if (LENIENT in settings) return { mappings, settings };
   // The limit on depth also counts the arrays within arrays of a value.

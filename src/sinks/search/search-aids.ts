@@ -20,13 +20,13 @@ const PIECE = /[^]{1,7000}/gu;
 /** Gives further members of `_keelsync`, each after a comma, and the document if it had to change. */
 export type Aid = (json: string) => { members: string; json?: string };
 
-function leavesOf(value: string): string[] {
+export function leavesOf(value: string): string[] {
   return [...value.matchAll(TOKEN)].flatMap(([token, text, colon]) =>
     colon ? [] : (text ?? `"${token}"`),
   );
 }
 
-function inPieces(value: string): string {
+export function inPieces(value: string): string {
   if (value.length * 3 <= LONGEST_TERM_BYTES || !/^\s*[[{]/.test(value)) return value;
   return value.replace(TOKEN, (token, text: string | undefined, colon: string | undefined) => {
     const whole = text === undefined || colon ? '' : (JSON.parse(text) as string);
@@ -37,7 +37,7 @@ function inPieces(value: string): string {
 }
 
 /** A `flattened` field takes only objects, and no name with NUL. */
-function objectsOf(value: string): string[] {
+export function objectsOf(value: string): string[] {
   const start = value.trimStart()[0];
   if (start === '[') return partsOf(value).flatMap(objectsOf);
   if (start === 'n') return [];

@@ -30,6 +30,8 @@ import {
 } from './indexes';
 import { definitionOf, layoutOf } from './mapping';
 import { dropClaims, noteReceipt, refuseClaimed } from './notes';
+import { openAidFor } from './open/aid';
+import { isOpen, mapNewFields } from './open/fields';
 import { ensureIndex, prepareExisting } from './prepare';
 import { anyOf, count, digestsOf, markedAs, partDigestsOf, refresh, UNMARKED } from './queries';
 import { rebuilderOf } from './rebuilder';
@@ -121,13 +123,11 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       const name = nameOf(target);
       const index = await indexFor(name, target);
       try {
-        const actions = actionsOf(
-          cluster.context.connectorId,
-          target,
-          batch,
-          stamp,
-          aidFor(index, target, batch.bodies),
-        );
+        const aid =
+          target.open && isOpen(index)
+            ? openAidFor(await mapNewFields(cluster, index, target, batch))
+            : aidFor(index, target, batch.bodies);
+        const actions = actionsOf(cluster.context.connectorId, target, batch, stamp, aid);
         if (isRouted(index, target)) return await sendRouted(cluster, index, [...actions], stamp);
         return await sendBulk(cluster, writeAlias(index), actions, {
           mayPipe: hasIngestPipeline(index),
