@@ -4,7 +4,7 @@ import type { Problem } from '../model/errors';
 /** Anything shorter would blank out ordinary words. */
 const MIN_SECRET_LENGTH = 6;
 const URL_PASSWORD = /(\b[a-z][a-z0-9+.-]{0,20}:\/\/[^\s:/@]*:)[^\s/]+@/gi;
-const PARAMETER_PASSWORD = /([?&\s](?:ssl)?password=)[^\s&"']+/gi;
+const PARAMETER_PASSWORD = /([?&\s][a-z]*password=)[^\s&"']+/gi;
 
 let secrets: string[] = [];
 

@@ -5,6 +5,7 @@ import type { Source } from '../model/source';
 import { confluence } from './confluence/descriptor';
 import { custom } from './custom/descriptor';
 import { files } from './files/descriptor';
+import { mongodb } from './mongodb/descriptor';
 import { mysql } from './mysql/descriptor';
 import { neo4j } from './neo4j/descriptor';
 import { odata } from './odata/descriptor';
@@ -12,7 +13,7 @@ import { postgres } from './postgres/descriptor';
 import { s3 } from './s3/descriptor';
 import { web } from './web/descriptor';
 
-export const SOURCES = [postgres, mysql, neo4j, files, s3, web, confluence, odata, custom];
+export const SOURCES = [postgres, mysql, mongodb, neo4j, files, s3, web, confluence, odata, custom];
 
 /** `config` has passed the schema, so its kind is registered. */
 export function sourceDescriptor(config: { kind: string }): SourceDescriptor {

@@ -11,6 +11,8 @@ import { counted } from '../text';
 import { configFile, isUrl } from '../whereabouts';
 
 const URL_VARIABLE = 'KEELSYNC_SOURCE_URL';
+/** Node's parser does not know the list of hosts that a replica set's URL has. */
+const FURTHER_HOSTS = /,[^/@]*(?=\/)/;
 
 /** A password stays out of the file: the URL goes by a variable, if possible one that is set. */
 function urlToWrite(url: string, variable: string, notes: string[]): string {
@@ -26,12 +28,13 @@ function sourceFor(url: string | undefined): {
   starter: NonNullable<SourceDescriptor['starter']>;
 } {
   const source = SOURCES.find(({ starter }) => starter?.accepts(url));
-  if (source?.starter && (url === undefined || isUrl(url)))
+  if (source?.starter && (url === undefined || isUrl(url.replace(FURTHER_HOSTS, ''))))
     return { kind: source.kind, starter: source.starter };
   throw new KeelsyncError('config', {
     code: 'STATE_URL_INVALID',
-    message: 'the database URL is not a Postgres URL',
-    remedy: 'Write it as postgres://user@host:5432/database, with any password percent-encoded.',
+    message: 'the database URL is not one of Postgres, MySQL or MongoDB',
+    remedy:
+      'Write it as postgres://user@host:5432/database, or with mysql:// or mongodb://, and with any password percent-encoded.',
   });
 }
 
