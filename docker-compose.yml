@@ -1,8 +1,8 @@
-# The whole stack on one machine: `docker compose up`. Its passwords are public and its search
+# The whole stack on one machine: `docker compose up`. Its passwords are public and some of its
 # servers have none, so every port is published on loopback only.
 #
 #   KEELSYNC_PROJECT=./mine docker compose up    use ./mine/keelsync.yaml, and ./mine/.env if present
-#   docker compose --profile neo4j up            add neo4j; also elasticsearch and redis
+#   docker compose --profile neo4j up            add neo4j; also elasticsearch, redis, mysql, mongodb and s3
 #   docker compose exec worker keelsync status   run any command
 #
 # The Temporal UI is at http://localhost:8233 and the dashboard at http://localhost:8787. Sign in
@@ -47,6 +47,9 @@ services:
       elasticsearch: { condition: service_healthy, required: false }
       neo4j: { condition: service_healthy, required: false }
       redis: { condition: service_healthy, required: false }
+      mysql: { condition: service_healthy, required: false }
+      mongodb: { condition: service_healthy, required: false }
+      s3: { condition: service_healthy, required: false }
 
   worker:
     <<: *keelsync
@@ -146,6 +149,60 @@ services:
       <<: *healthcheck
       test: [CMD, valkey-cli, ping]
 
+  # mysql://root:keelsync-dev@mysql/shop. The binary log is on, and by row, unless it is told otherwise.
+  mysql:
+    profiles: [mysql]
+    image: mysql:8.4
+    command: --gtid-mode=ON --enforce-gtid-consistency=ON
+    environment:
+      MYSQL_DATABASE: shop
+      MYSQL_ROOT_PASSWORD: keelsync-dev
+    ports: ['127.0.0.1:3306:3306']
+    volumes: ['mysql:/var/lib/mysql']
+    restart: unless-stopped
+    healthcheck:
+      <<: *healthcheck
+      # Over TCP, which stays closed until the first start has made the database.
+      test: [CMD, mysqladmin, ping, --host, 127.0.0.1, --password=keelsync-dev]
+
+  # mongodb://mongodb/shop?replicaSet=rs0, or from the host mongodb://localhost/shop?directConnection=true.
+  mongodb:
+    profiles: [mongodb]
+    image: mongo:8
+    command: mongod --replSet rs0 --bind_ip_all
+    ports: ['127.0.0.1:27017:27017']
+    volumes: ['mongodb:/data/db']
+    restart: unless-stopped
+    healthcheck:
+      <<: *healthcheck
+      # Change streams need a replica set, which the first check makes of this one server.
+      test:
+        - CMD
+        - mongosh
+        - --quiet
+        - --eval
+        - >-
+          if (!db.hello().setName) rs.initiate({ _id: 'rs0', members: [{ _id: 0, host: 'mongodb:27017' }] });
+          quit(db.hello().isWritablePrimary ? 0 : 1)
+
+  # The endpoint is http://s3:9000, with the access key keelsync and the secret key keelsync-dev.
+  s3:
+    profiles: [s3]
+    image: minio/minio:RELEASE.2025-09-07T16-13-09Z
+    # A folder under /data is a bucket.
+    entrypoint:
+      [sh, -c, 'mkdir -p /data/handbook && exec minio server /data --console-address :9001']
+    environment:
+      MINIO_ROOT_USER: keelsync
+      MINIO_ROOT_PASSWORD: keelsync-dev
+      MINIO_UPDATE: 'off'
+    ports: ['127.0.0.1:9000:9000', '127.0.0.1:9001:9001']
+    volumes: ['s3:/data']
+    restart: unless-stopped
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, mc, ready, local]
+
 volumes:
   temporal:
   postgres:
@@ -153,3 +210,6 @@ volumes:
   elasticsearch:
   neo4j:
   redis:
+  mysql:
+  mongodb:
+  s3:

@@ -18,8 +18,9 @@ function services(profile = '', env = {}): Record<string, any> {
 test('with nothing set, Compose reads the whole stack, and each profile adds its server', () => {
   const stack = [...OWN, 'opensearch', 'postgres', 'temporal'];
   expect(Object.keys(services()).sort()).toEqual(stack.sort());
-  for (const profile of ['elasticsearch', 'neo4j', 'redis']) {
+  for (const profile of ['elasticsearch', 'neo4j', 'redis', 'mysql', 'mongodb', 's3']) {
     expect(Object.keys(services(profile)).sort()).toEqual([...stack, profile].sort());
+    expect(services(profile).apply.depends_on[profile].condition).toBe('service_healthy');
   }
 });
 
