@@ -59,14 +59,14 @@ function permissionsOf(file: number) {
   ];
 }
 
-/** Each reader is in another half of the groups, so that no cache knows their filter. */
+/** Each reader is in another half of the groups, so that no cache knows their filter. The account is looked up. */
 function groupsOf(reader: number): number[] {
   return Array.from({ length: GROUPS }, (_, at) => FIRST_GID + at)
     .sort((a, b) => chance(reader, a) - chance(reader, b))
     .slice(0, GROUPS / 2);
 }
 const principalsOf = (reader: number): string[] => [
-  'user:59999',
+  'user:daemon',
   ...groupsOf(reader).map((gid) => `group:${gid}`),
 ];
 
@@ -87,7 +87,7 @@ async function chmod(
     writeFileSync(join(team, `${file}.txt`), wordsOf(file, 30));
   }
   const found = async () =>
-    matching(index, (await keelsync.ok('access', NAME, '--as', 'user:59999')).filter);
+    matching(index, (await keelsync.ok('access', NAME, '--as', 'user:daemon')).filter);
   const source = { kind: 'files', path: `./${NAME}`, access: true };
   const first = await onNewWorker(keelsync, async () => {
     await keelsync.apply({ [NAME]: { source, sink: sinkAt(index) } });

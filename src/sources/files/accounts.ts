@@ -14,33 +14,44 @@ type Kind = keyof typeof DATABASES;
 type Account = { name: string; id: string };
 
 const isId = (name: string): boolean => /^(0|[1-9]\d*)$/.test(name) && Number(name) <= MAX_ID;
-/** `getent` would take such a name for a number, and a large one for the wrong number. */
-const isName = (name: string): boolean => !/^\s*[+-]?\d+$/.test(name);
+/** `getent` would take other spellings for a number too, and a large one for the wrong number. */
+const isKey = (name: string): boolean => isId(name) || !/^\s*[+-]?\d+$/.test(name);
 
-async function run(program: string, args: string[], signal: AbortSignal): Promise<string> {
+/** Starting a process from a large one is slow, so one shell asks for the account and its groups. */
+const ACCOUNT_AND_GROUPS =
+  'line=$(getent -- passwd "$1") && printf "%s\\n" "$line" && id -G -- "${line%%:*}"';
+
+async function linesOf(program: string, args: string[], signal: AbortSignal): Promise<string[]> {
   try {
-    return (await promisify(execFile)(program, args, { signal, maxBuffer: 2 ** 27 })).stdout;
+    const { stdout } = await promisify(execFile)(program, args, { signal, maxBuffer: 2 ** 27 });
+    return stdout.split('\n');
   } catch (error) {
-    const { code, stdout = '' } = error as { code?: unknown; stdout?: string };
-    if (program === 'getent' && code === NOT_FOUND) return stdout;
+    const {
+      code,
+      stdout = '',
+      stderr,
+    } = error as { code?: unknown; stdout?: string; stderr?: string };
+    if (code === NOT_FOUND) return stdout.split('\n');
     throw new KeelsyncError('operator', {
       code: 'ACCOUNTS_UNREADABLE',
-      message: `users and groups cannot be looked up: ${messageOf(error).slice(0, 300)}`,
+      message: `users and groups cannot be looked up: ${(stderr || messageOf(error)).trim().slice(0, 300)}`,
       remedy:
         'Run this on Linux, on a machine that has getent and id, and the accounts of the share.',
     });
   }
 }
 
+function accountIn(line = ''): Account | undefined {
+  const [name = '', , id = ''] = line.split(':');
+  return isId(id) ? { name, id } : undefined;
+}
+
 /** By name or number. Those that do not exist are left out. */
 async function accountsOf(kind: Kind, keys: string[], signal: AbortSignal): Promise<Account[]> {
-  const asked = keys.filter((key) => isId(key) || isName(key));
+  const asked = keys.filter(isKey);
   if (asked.length === 0) return [];
-  const lines = await run('getent', ['--', DATABASES[kind], ...asked], signal);
-  return lines.split('\n').flatMap((line) => {
-    const [name = '', , id = ''] = line.split(':');
-    return isId(id) ? { name, id } : [];
-  });
+  const lines = await linesOf('getent', ['--', DATABASES[kind], ...asked], signal);
+  return lines.flatMap((line) => accountIn(line) ?? []);
 }
 
 /** For principals that are spelled by number. */
@@ -66,13 +77,15 @@ export async function readerOf(
   signal: AbortSignal,
 ): Promise<Reader> {
   const groupNames = groups.filter((group) => !isId(group));
-  const [[account], named] = await Promise.all([
-    accountsOf('user', user === undefined ? [] : [user], signal),
+  const [[line, own = ''], named] = await Promise.all([
+    user !== undefined && isKey(user)
+      ? linesOf('sh', ['-c', ACCOUNT_AND_GROUPS, 'sh', user], signal)
+      : [],
     accountsOf('group', groupNames, signal),
   ]);
-  const own = account ? (await run('id', ['-G', '--', account.name], signal)).split(/\s+/) : [];
-  const uid = account?.id ?? (user !== undefined && isId(user) ? user : undefined);
-  const gids = new Set([...own, ...groups, ...named.map(({ id }) => id)].filter(isId));
+
+  const uid = accountIn(line)?.id ?? (user !== undefined && isId(user) ? user : undefined);
+  const gids = new Set([...own.split(' '), ...groups, ...named.map(({ id }) => id)].filter(isId));
   // A directory may answer under another spelling, so names are compared only if an answer is missing.
   const unknown = [
     ...(user !== undefined && uid === undefined ? [`user:${user}`] : []),

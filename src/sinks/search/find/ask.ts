@@ -22,6 +22,7 @@ const inner = z.object({
 });
 const hit = z.object({
   _id: z.string(),
+  _version: z.number().optional(),
   _score: z.number().nullable(),
   _source: source,
   inner_hits: z
@@ -47,8 +48,4 @@ export async function ask({ cluster, index }: Place, body: Json): Promise<Found[
 
 export const within = (scope: Json, query: Json): Json => ({
   bool: { filter: scope, must: query },
-});
-
-export const withIds = (scope: Json, ids: string[]): Json => ({
-  bool: { filter: [scope, { ids: { values: ids } }] },
 });

@@ -5,7 +5,7 @@ import { anyForm } from './word-forms';
 import { z } from 'zod';
 import type { Hit, Question } from '../../../model/search';
 import type { Json } from '../vendor';
-import { ask, type Found, type Place, withIds, within } from './ask';
+import { ask, type Found, type Place, within } from './ask';
 import { fuse } from './fusion';
 
 const LEAST_DOCUMENTS = 20;
@@ -55,11 +55,15 @@ function linkOf(
   return url === null || place === null ? url : `${url.replace(/#.*/s, '')}#${place}`;
 }
 
-/** The documents with a good chunk, and by how much each one's title matches. */
-async function candidates(
-  place: Place,
-  { text, limit }: Question,
-): Promise<{ ids: string[]; titles: Map<string, number> }> {
+/** The documents with a good chunk. */
+interface Candidates {
+  /** By id: the version that was within the scope. */
+  versions: Map<string, number | undefined>;
+  /** By id: how well the title matches. */
+  titles: Map<string, number>;
+}
+
+async function candidates(place: Place, { text, limit }: Question): Promise<Candidates> {
   const { scope, meaning } = place;
   const size = Math.max(limit, LEAST_DOCUMENTS);
   const queries = [
@@ -69,9 +73,11 @@ async function candidates(
       ? [within(scope, inChunks(meaning.queries.nearest(VECTOR, meaning.vector, size, scope)))]
       : []),
   ];
-  const found = await Promise.all(queries.map((query) => ask(place, { size, query })));
+  const found = await Promise.all(
+    queries.map((query) => ask(place, { size, query, version: true })),
+  );
   return {
-    ids: [...new Set(found.flat().map(({ _id }) => _id))],
+    versions: new Map(found.flat().map(({ _id, _version }) => [_id, _version])),
     titles: new Map(found[0]?.map(({ _id, _score }) => [_id, _score ?? 0])),
   };
 }
@@ -92,8 +98,12 @@ function scoresIn(found: Found[], name: string): Map<string, number> {
   );
 }
 
-async function rank(place: Place, question: Question): Promise<[string, number][]> {
-  const { ids, titles } = await candidates(place, question);
+async function rank(
+  place: Place,
+  question: Question,
+  { versions, titles }: Candidates,
+): Promise<[string, number][]> {
+  const ids = [...versions.keys()];
   if (ids.length === 0) return [];
   const should = [inChunks(wordsIn(question.text), { name: 'words', _source: false })];
   if (place.meaning)
@@ -105,7 +115,7 @@ async function rank(place: Place, question: Question): Promise<[string, number][
     );
   const found = await ask(place, {
     size: ids.length,
-    query: { bool: { filter: withIds(place.scope, ids), should } },
+    query: { bool: { filter: { ids: { values: ids } }, should } },
   });
   const words = scoresIn(found, 'words');
   const matched = new Set([...words.keys()].map((key) => partsOf(key)[0]));
@@ -116,7 +126,8 @@ async function rank(place: Place, question: Question): Promise<[string, number][
 }
 
 export async function findPassages(place: Place, question: Question): Promise<Hit[]> {
-  const best = (await rank(place, question)).map(
+  const chosen = await candidates(place, question);
+  const best = (await rank(place, question, chosen)).map(
     ([key, score]) => [...partsOf(key), score] as const,
   );
   const ids = [...new Set(best.map(([id]) => id))];
@@ -126,11 +137,17 @@ export async function findPassages(place: Place, question: Question): Promise<Hi
     { terms: { 'chunks.position': best.map(([, position]) => position) } },
     shown,
   );
-  const found = await ask(place, {
-    size: ids.length,
-    _source: ['title', 'url', 'metadata.format'],
-    query: { bool: { filter: withIds(place.scope, ids), should } },
-  });
+  const fetch = (...scope: Json[]): Promise<Found[]> =>
+    ask(place, {
+      size: ids.length,
+      version: true,
+      _source: ['title', 'url', 'metadata.format'],
+      query: { bool: { filter: [...scope, { ids: { values: ids } }], should } },
+    });
+  // A reader's filter is costly, so it is applied again only if a document was written meanwhile.
+  let found = await fetch();
+  if (found.some(({ _id, _version }) => _version !== chosen.versions.get(_id)))
+    found = await fetch(place.scope);
   return best.flatMap(([id, position, score]) => {
     const document = found.find(({ _id }) => _id === id);
     if (!document) return [];
