@@ -115,7 +115,10 @@ export async function ruledTargets(
     const access = configured(target.name);
     const stuck =
       access?.rows &&
-      conditions.some((one) => one.target === target.name && setsAside(one) && one.lasting);
+      conditions.some(
+        (one) =>
+          one.target === target.name && (setsAside(one) || one.kind === 'stall') && one.lasting,
+      );
     if (access && !stuck) ruled.targets.push({ ...target, access: { ...access, base: '' } });
     else {
       const cause = stuck

@@ -38,7 +38,7 @@ export async function refreshStaying(
       const items = ledger
         ? rows.map((row) => ({ ...row, known: ledger.get(row.id) ?? null }))
         : rows;
-      return { refreshed: await refresher.refresh(items, { keepGone: true, unasked: held }) };
+      return { refreshed: await refresher.refresh(items, { keepGone: true }) };
     },
     counter: (refreshed) => ({ ...byLedger(refreshed), unchanged: 0 }),
   });
