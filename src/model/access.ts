@@ -10,7 +10,7 @@ export const READERS_FIELD = '_keelsync_readers';
 /** Stands for all readers in a clause's `deny`. No principal is spelled like it. */
 export const EVERYONE = '*';
 
-/** An index has two fields for each clause, so their number is fixed. */
+/** An index has fields for each clause, so their number is fixed. */
 export const MAX_CLAUSES = 32;
 
 /** Keeps out whoever has a principal in `deny`, unless they also have one in `allow`. */
@@ -68,7 +68,7 @@ function implies(strict: Clause, loose: Clause): boolean {
 
 /**
  * The same readers in the fewest clauses that are easy to find, and in one spelling. Clauses that
- * name whom they keep out come first, so that a filter need look for such names only in those.
+ * name whom they keep out come first.
  */
 export function simplified(rule: Rule): Rule {
   const denied = new Map<string, string[]>();

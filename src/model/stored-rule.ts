@@ -4,38 +4,46 @@
 import { z } from 'zod';
 import { EVERYONE, MAX_CLAUSES, READERS_FIELD, type Rule, RULE_FIELD } from './access';
 import { membersOf, withMember, withoutMember } from './raw-json';
-import type { Field, Fields } from './target';
+import type { Field } from './target';
 
-const SLOTS = Array.from({ length: MAX_CLAUSES }, (_, slot) => slot);
+/**
+ * Every rule fills this many `allow` fields, with `EVERYONE` where it has no clause. A filter can then
+ * require a term in each, which is several times as fast as ruling out the documents that fail one.
+ */
+export const FILLED_SLOTS = 4;
 
-/** `clauses` counts them all, and `naming` the first ones, which name whom they keep out. */
+export const slots = (length: number): number[] => Array.from({ length }, (_, slot) => slot);
+
+/** A clause that shuts out everyone else is an `allow`. One that names whom is a `deny` with its `except`. */
+export const RULE_LISTS = slots(MAX_CLAUSES).flatMap((slot) =>
+  ['allow', 'deny', 'except'].map((list) => `${list}${slot}`),
+);
+
+/** `allows` and `denies` count the two kinds of clause. */
 export const RULE_TYPE: Field = {
   type: 'object',
   fields: {
-    clauses: { type: 'integer' },
-    naming: { type: 'integer' },
-    ...(Object.fromEntries(
-      SLOTS.flatMap((slot) => [`deny${slot}`, `allow${slot}`]).map((name) => [
-        name,
-        { type: 'keyword' },
-      ]),
-    ) as Fields),
+    allows: { type: 'integer' },
+    denies: { type: 'integer' },
+    ...Object.fromEntries(
+      RULE_LISTS.map((name): [string, Field] => [name, { type: 'keyword', filterOnly: true }]),
+    ),
   },
 };
 
 const names = z.array(z.string());
-const storedRule = z.object({ clauses: z.int().max(MAX_CLAUSES) }).catchall(names.or(z.int()));
+const count = z.int().min(0).max(MAX_CLAUSES);
+const storedRule = z.looseObject({ allows: count, denies: count });
 
 /** The rule must be simplified, and the document must have none yet. */
 export function withRule(json: string, rule: Rule): string {
-  const stored = Object.fromEntries([
-    ['clauses', rule.length],
-    ['naming', rule.filter(({ deny }) => !deny.includes(EVERYONE)).length],
-    ...rule.flatMap(({ deny, allow }, slot) => [
-      [`deny${slot}`, deny],
-      [`allow${slot}`, allow],
-    ]),
-  ]) as object;
+  const allows = rule.filter(({ deny }) => deny.includes(EVERYONE));
+  const denies = rule.filter((clause) => !allows.includes(clause));
+  const stored: Record<string, unknown> = { allows: allows.length, denies: denies.length };
+  for (const slot of slots(Math.max(FILLED_SLOTS, allows.length)))
+    stored[`allow${slot}`] = allows[slot]?.allow ?? [EVERYONE];
+  for (const [slot, { deny, allow }] of denies.entries())
+    Object.assign(stored, { [`deny${slot}`]: deny, [`except${slot}`]: allow });
   return withMember(json, RULE_FIELD, JSON.stringify(stored));
 }
 
@@ -49,10 +57,17 @@ function memberOf(json: string, name: string): unknown {
 export function ruleIn(json: string): Rule | null {
   const stored = storedRule.safeParse(memberOf(json, RULE_FIELD)).data;
   if (!stored) return null;
-  return SLOTS.slice(0, stored.clauses).map((slot) => ({
-    deny: names.catch([EVERYONE]).parse(stored[`deny${slot}`]),
-    allow: names.catch([]).parse(stored[`allow${slot}`]),
-  }));
+  const list = (name: string): string[] | undefined => names.safeParse(stored[name]).data;
+  return [
+    ...slots(stored.denies).map((slot) => ({
+      deny: list(`deny${slot}`) ?? [EVERYONE],
+      allow: list(`except${slot}`) ?? [],
+    })),
+    ...slots(stored.allows).map((slot) => ({
+      deny: [EVERYONE],
+      allow: list(`allow${slot}`) ?? [],
+    })),
+  ];
 }
 
 /** The principals of a row. An index takes one text for a list of it, and passes over nulls. */

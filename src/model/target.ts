@@ -35,6 +35,8 @@ export type Field =
         | 'dynamic'; // left to the sink's dynamic mapping
       /** A value of another type is kept, and not indexed. */
       lenient?: true;
+      /** Nothing sorts or aggregates by it. */
+      filterOnly?: true;
     }
   | { type: 'vector'; dimensions: number; metric?: 'l2' }
   | { type: 'object' | 'nested'; fields: Fields };

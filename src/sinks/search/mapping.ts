@@ -113,7 +113,9 @@ function deriveField(
     );
   }
   const lenient = fields.some((field) => 'lenient' in field) && { ignore_malformed: true };
-  if (types.size === 1) return { ...SCALARS[[...types][0] as keyof typeof SCALARS], ...lenient };
+  const lean = fields.every((field) => 'filterOnly' in field) && { doc_values: false };
+  if (types.size === 1)
+    return { ...SCALARS[[...types][0] as keyof typeof SCALARS], ...lenient, ...lean };
   if (only('integer', 'long')) return SCALARS.long;
   if (only('integer', 'double')) return SCALARS.double;
   return types.has('text') || types.has('prose') ? SCALARS.text : SCALARS.keyword;

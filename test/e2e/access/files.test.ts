@@ -82,7 +82,7 @@ test('a rule that was edited in the index is found, and a lost document is made 
   const { _source } = await index.rest('GET', path('hr/a.txt'));
   await index.rest('PUT', path('hr/a.txt'), {
     ..._source,
-    _keelsync_rule: { clauses: 0, naming: 0 },
+    _keelsync_rule: { ..._source._keelsync_rule, allow0: ['*'] },
   });
   expect(await finds(...GUEST)).toEqual(['hr/a.txt', 'open.txt']);
   expect((await keelsync.ok('verify', 'docs', '--deep', '--repair')).drift.stale).toBe(1);

@@ -10,6 +10,7 @@ import {
   RULE_FIELD,
 } from '../../../model/access';
 import { KeelsyncError } from '../../../model/errors';
+import { FILLED_SLOTS, RULE_LISTS, slots } from '../../../model/stored-rule';
 import type { Target } from '../../../model/target';
 import { type Cluster, pathOf } from '../cluster';
 import type { Index } from '../indexes';
@@ -24,10 +25,10 @@ import type { Json } from '../vendor';
 const SPARE_CLAUSES = 8;
 const FEW_PRINCIPALS = 100;
 
-/** How many clauses a filter looks at, and in how many of those for the names that they keep out. */
+/** How many clauses of each kind a filter looks at. */
 interface Reach {
-  clauses: number;
-  naming: number;
+  allows: number;
+  denies: number;
 }
 
 const inRule = (name: string): string => `${RULE_FIELD}.${name}`;
@@ -39,10 +40,7 @@ function requireExact({ name, mappings }: Index, { access }: Target): void {
   const rule = fieldAt(mappings, RULE_FIELD);
   const paths = [
     ...(access?.rows && fieldAt(mappings, READERS_FIELD) ? [READERS_FIELD] : []),
-    ...Array.from({ length: rule ? MAX_CLAUSES : 0 }, (_, slot) => [
-      inRule(`deny${slot}`),
-      inRule(`allow${slot}`),
-    ]).flat(),
+    ...(rule ? RULE_LISTS.map(inRule) : []),
   ];
   const wrong = paths.find((path) => {
     const {
@@ -65,11 +63,13 @@ function requireExact({ name, mappings }: Index, { access }: Target): void {
 
 async function reachOf(cluster: Cluster, index: Index | null): Promise<Reach> {
   if (!index || !childOf(fieldAt(index.mappings, RULE_FIELD) ?? {}, 'properties'))
-    return { clauses: 0, naming: 0 };
-  const most = z.object({ value: z.number().nullable() }).transform(({ value }) => value ?? 0);
+    return { allows: 0, denies: 0 };
+  const most = z
+    .object({ value: z.number().nullable() })
+    .transform(({ value }) => Math.min(value ?? 0, MAX_CLAUSES));
   const aggs = {
-    clauses: { max: { field: inRule('clauses') } },
-    naming: { max: { field: inRule('naming') } },
+    allows: { max: { field: inRule('allows') } },
+    denies: { max: { field: inRule('denies') } },
   };
   const reply = await cluster.ask(
     index.name,
@@ -78,22 +78,38 @@ async function reachOf(cluster: Cluster, index: Index | null): Promise<Reach> {
       path: pathOf(index.name, '_search'),
       body: { size: 0, track_total_hits: false, aggs },
     },
-    coverage.extend({ aggregations: z.object({ clauses: most, naming: most }) }),
+    coverage.extend({ aggregations: z.object({ allows: most, denies: most }) }),
   );
   requireWhole(index.name, reply);
   return reply.aggregations;
 }
 
-/** The clauses that a reader fails. One that is beyond the filter's reach counts as failed. */
-function failures({ principals, doubt }: Reader, reach: Reach): Json[] {
-  const clauses = Math.min(reach.clauses, MAX_CLAUSES);
-  const naming = doubt === undefined ? reach.naming : 0;
-  const failed = Array.from({ length: clauses }, (_, slot) => {
-    const [deny, allow] = [inRule(`deny${slot}`), inRule(`allow${slot}`)];
-    const filter = slot < naming ? { terms: { [deny]: [EVERYONE, ...principals] } } : exists(deny);
-    return { bool: { filter, must_not: { terms: { [allow]: principals } } } };
+/** What a document's rule must and must not have. A clause that is beyond the filter's reach counts as failed. */
+function ruleTest(
+  { principals, doubt }: Reader,
+  { allows, denies }: Reach,
+): { filter: Json[]; must_not: Json[] } {
+  const has = (list: string, slot: number, terms = principals): Json => ({
+    terms: { [inRule(list + slot)]: terms },
   });
-  return [...failed, exists(inRule(`deny${clauses}`))];
+  const uses = (list: string, slot: number): Json => exists(inRule(list + slot));
+  const unless = (filter: Json, excuse: Json): Json => ({ bool: { filter, must_not: excuse } });
+  const filled = slots(FILLED_SLOTS);
+  return {
+    filter: filled.map((slot) =>
+      has('allow', slot, slot < allows ? [EVERYONE, ...principals] : [EVERYONE]),
+    ),
+    must_not: [
+      ...slots(allows)
+        .slice(FILLED_SLOTS)
+        .map((slot) => unless(uses('allow', slot), has('allow', slot))),
+      uses('allow', Math.max(allows, FILLED_SLOTS)),
+      ...slots(denies).map((slot) =>
+        unless(doubt === undefined ? has('deny', slot) : uses('deny', slot), has('except', slot)),
+      ),
+      uses('deny', denies),
+    ],
+  };
 }
 
 export async function filterFor(
@@ -117,27 +133,21 @@ export async function filterFor(
   const filters = readers.map((reader): Json => {
     const { principals } = reader;
     const spare = own && principals.length * readers.length <= FEW_PRINCIPALS ? SPARE_CLAUSES : 0;
-    const reach = used && {
-      clauses: Math.max(used.clauses, spare, 1),
-      naming: Math.max(used.naming, spare),
-    };
-    return {
-      bool: {
-        filter: [
-          ...owner,
-          ...(rows ? [{ terms: { [READERS_FIELD]: principals } }] : []),
-          ...(reach ? [exists(inRule('clauses'))] : []),
-        ],
-        ...(reach && { must_not: failures(reader, reach) }),
-      },
-    };
+    const test =
+      used &&
+      ruleTest(reader, {
+        allows: Math.max(used.allows, spare, 1),
+        denies: Math.max(used.denies, spare),
+      });
+    const ofRow = rows ? [{ terms: { [READERS_FIELD]: principals } }] : [];
+    return { bool: { ...test, filter: [...owner, ...ofRow, ...(test?.filter ?? [])] } };
   });
   return filters.length === 1 ? (filters[0] as Json) : anyOf(...filters);
 }
 
 /** For a question without readers. A document keeps its rule for a while after `access` is turned off. */
 export function unruled({ mappings }: Index, target: Target): Json {
-  const ruled = [inRule('clauses'), READERS_FIELD].filter((path) => fieldAt(mappings, path));
+  const ruled = [inRule('allows'), READERS_FIELD].filter((path) => fieldAt(mappings, path));
   const own = markedAs([target.ids]);
   return ruled.length === 0 ? own : { bool: { filter: own, must_not: ruled.map(exists) } };
 }
