@@ -3,6 +3,7 @@
 import { addAbortListener } from 'node:events';
 import os from 'node:os';
 import {
+  type ClusterTime,
   type Document,
   MongoClient,
   type MongoClientOptions,
@@ -36,7 +37,7 @@ const greeting = z.object({
   topologyVersion: z.object({ processId: z.coerce.string() }).optional(),
   lastWrite: z.object({ opTime: z.object({ ts: timestamp }) }).optional(),
   operationTime: timestamp.optional(),
-  $clusterTime: z.unknown().optional(),
+  $clusterTime: z.custom<ClusterTime>().optional(),
 });
 
 export type Greeting = z.output<typeof greeting>;
@@ -149,12 +150,16 @@ export function openServer(
     greet,
     async reader() {
       const { operationTime, $clusterTime } = await greet();
-      const concern = operationTime !== undefined &&
-        $clusterTime !== undefined && {
-          readConcern: { level: 'majority', afterClusterTime: new Timestamp(operationTime) },
-        };
       const options = { raw: true, readPreference: client.readPreference };
-      return (body) => command({ ...body, maxTimeMS, ...concern }, options);
+      if (operationTime === undefined || $clusterTime === undefined)
+        return (body) => command({ ...body, maxTimeMS }, options);
+      const readConcern = { level: 'majority', afterClusterTime: new Timestamp(operationTime) };
+      return (body) =>
+        client.withSession({ causalConsistency: false }, (session) => {
+          // A secondary refuses to wait for a time that it has not heard of, and only a session tells it.
+          session.advanceClusterTime($clusterTime);
+          return command({ ...body, maxTimeMS, readConcern }, { ...options, session });
+        });
     },
     close: () => loan.release(),
   };

@@ -35,7 +35,14 @@ describe('a replica set with logins and an oplog of one megabyte', () => {
   const server = useServer({
     async flags(folder) {
       await writeServerFile(join(folder, 'key'), randomBytes(32).toString('hex'));
-      return ['--keyFile', join(folder, 'key'), '--oplogSize', '1'];
+      // The oplog keeps what the last checkpoint and the window for snapshot reads still need.
+      const forgetful = [
+        '--syncdelay',
+        '1',
+        '--setParameter',
+        'minSnapshotHistoryWindowInSeconds=0',
+      ];
+      return ['--keyFile', join(folder, 'key'), '--oplogSize', '1', ...forgetful];
     },
   });
   const as = (user: string, url: string) =>
@@ -89,11 +96,15 @@ describe('a replica set with logins and an oplog of one megabyte', () => {
       await keelsync.ok('pause', 'shop');
       await shop.items().deleteMany({ _id: { $lt: 5 } });
       const oplog = mongo.client.db('local').collection('oplog.rs');
-      await eventually(async () => {
-        await mongo.db.collection('filler').insertOne({ bytes: randomBytes(1e6) });
-        await runCommand(root.url, { fsync: 1 });
-        return (await oplog.countDocuments({ ns: `${mongo.name}.items` })) === 0;
-      });
+      const { operationTime } = await runCommand(root.url, { hello: 1 });
+      await eventually(
+        async () => {
+          await mongo.db.collection('filler').insertOne({ bytes: randomBytes(1e6) });
+
+          return (await oplog.countDocuments({ ts: { $lte: operationTime } })) === 0;
+        },
+        { what: 'the oplog to drop the position', timeoutMs: 20_000 },
+      );
       await keelsync.ok('resume', 'shop');
       await shop.expectExact();
       expect(await shop.kinds()).toEqual(['bootstrap', 'reconcile', 'bootstrap']);
