@@ -4,13 +4,12 @@ import { encodeId } from '../src/model/ids';
 import type { Target } from '../src/model/target';
 import { type Action, actionsOf } from '../src/sinks/search/actions';
 import { AFTER_FILLING, WHILE_FILLING } from '../src/sinks/search/filling';
-import { postgresSource } from '../src/sources/postgres/config';
-import { openSource } from '../src/sources/registry';
+import { openSource, sourceDescriptor } from '../src/sources/registry';
 import { ROWS_PER_READ } from '../src/sync/refresh/ranges';
 import { batchOf } from '../test/sinks/fixtures';
 import { adapterContext } from '../test/support/adapter-context';
 import { timed, type Timed } from './figures';
-import { CONNECTOR, type Table } from './rows';
+import { CONNECTOR, type Rows } from './rows';
 import { awaitMerges, bulk, countOf, type Index, refresh, search } from './search';
 import type { Bench } from './session';
 
@@ -25,16 +24,17 @@ export interface Put {
 
 /** The first `rows` documents, in the batches in which Keelsync writes them. */
 export async function prebuild<Batch>(
-  table: Table,
+  table: Rows,
   rows: number,
   build: (writes: Put[], target: Target) => Batch,
 ): Promise<Batch[]> {
-  const source = await openSource(postgresSource.parse(table.source), adapterContext());
+  const config = sourceDescriptor(table.source).schema.parse(table.source);
+  const source = await openSource(config, adapterContext());
   try {
     const [target] = await source.targets();
     const batches: Batch[] = [];
     for (let after: string | null = null; ;) {
-      const range = { after, until: String(rows) };
+      const range = { after, until: rows < table.rows ? String(rows) : null };
       const page = await source.ranges!.read(target, range, ROWS_PER_READ);
       if (page.length === 0) return batches;
       after = page.at(-1)!.key as string;
@@ -53,7 +53,7 @@ export async function prebuild<Batch>(
   }
 }
 
-export function bulkBodies(table: Table, rows = table.rows): Promise<Buffer[]> {
+export function bulkBodies(table: Rows, rows = table.rows): Promise<Buffer[]> {
   const stamp = BigInt(Date.now()) * 1000n;
   return prebuild(table, rows, (writes, target) => {
     const actions = [...actionsOf(CONNECTOR, target, batchOf(writes), stamp)] as Action[];

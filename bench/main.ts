@@ -7,6 +7,7 @@ import { access } from './cases/access';
 import { actions } from './cases/actions';
 import { bootstrap, twoWorkers } from './cases/bootstrap';
 import { crowd } from './cases/crowd';
+import { mongodb, mysql } from './cases/databases';
 import { files } from './cases/files';
 import { latency } from './cases/latency';
 import { neo4jListing } from './cases/neo4j-listing';
@@ -23,6 +24,8 @@ const SEARCH: ServiceName[] = ['postgres', 'temporal', 'opensearch'];
 
 const CASES: Record<string, [run: (bench: Bench) => Promise<void>, needs: ServiceName[]]> = {
   bootstrap: [bootstrap, SEARCH],
+  mysql: [mysql, SEARCH],
+  mongodb: [mongodb, SEARCH],
   'reconcile-memory': [reconcileMemory, SEARCH],
   verify: [verify, SEARCH],
   orphans: [manyOrphans, SEARCH],

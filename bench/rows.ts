@@ -7,11 +7,16 @@ import type { Bench } from './session';
 export const TABLE = 'items';
 export const CONNECTOR = 'items';
 
-export interface Table {
-  db: TestDatabase;
+/** A table or a collection of any source. */
+export interface Rows {
   rows: number;
-  source: { kind: 'postgres'; url: string; tables: unknown[] };
+  source: { kind: string; [key: string]: unknown };
   close(): Promise<void>;
+}
+
+export interface Table extends Rows {
+  db: TestDatabase;
+  source: { kind: 'postgres'; url: string; tables: unknown[] };
 }
 
 /** As JSON, a row has about 200 bytes. */
@@ -40,15 +45,15 @@ export function tableOf(bench: Bench, rows: number): Promise<Table> {
 }
 
 /** A table in an index, with its connector paused and no worker. */
-export interface Synced {
-  table: Table;
+export interface Synced<Of extends Rows = Table> {
+  table: Of;
   keelsync: Installation;
   index: Index;
   bootstrap: Usage;
   close(): Promise<void>;
 }
 
-export async function sync(table: Table, sinkUrl?: string): Promise<Synced> {
+export async function sync<Of extends Rows>(table: Of, sinkUrl?: string): Promise<Synced<Of>> {
   const [keelsync, index] = [await install(), newIndex()];
   const close = (): Promise<void> => keelsync.close().then(index.close);
   const connector = { source: table.source, sink: sinkAt(index, sinkUrl) };
