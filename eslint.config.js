@@ -30,7 +30,7 @@ const LAYERS = {
   dev: CORE,
 };
 const FOLDERS = [...Object.keys(LAYERS), 'cli'];
-const DRIVERS = ['pg', 'ioredis', 'neo4j-driver', '@elastic/*', '@opensearch-project/*'];
+const DRIVERS = ['pg', 'mongodb', 'ioredis', 'neo4j-driver', '@elastic/*', '@opensearch-project/*'];
 const BARRED_PACKAGES = {
   model: ['@temporalio/*', ...DRIVERS],
   sync: ['@temporalio/*', ...DRIVERS],

@@ -1,35 +1,14 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DatabaseError } from 'pg';
-import type { Dice } from './dice';
+import { MONGODB_CHANGES, putDocuments } from './sources/mongodb';
+import { MYSQL_CHANGES, MYSQL_SCHEMA } from './sources/mysql';
+import { S3_CHANGES } from './sources/s3';
+import { type Changes, ITEMS, PATHS, range, someItems } from './turn';
 import type { World } from './world';
 
-export const ITEMS = 300;
 const PAIRS = 20;
 const NAMES = ['a', 'b,"c"', 'é:1'];
-const PATHS = ['', 'one/', 'one/two/'].flatMap((folder) =>
-  Array.from({ length: 12 }, (_, n) => `${folder}${n}.txt`),
-);
-
-export interface Turn {
-  world: World;
-  dice: Dice;
-  /** A value that no earlier change wrote. */
-  rev: number;
-  /** Called before an item may go, with its table or `files`, and its key. */
-  removing(table: string, key: (string | number)[]): void;
-}
-
-/** Gives false if the change was not made, or may not have been. */
-type Change = (turn: Turn) => Promise<boolean> | boolean;
-
-const range = (from: number, to: number) =>
-  Array.from({ length: to - from + 1 }, (_, n) => from + n);
-
-function someItems(dice: Dice, most: number): [number, number] {
-  const from = dice.int(0, ITEMS - most);
-  return [from, from + dice.int(0, most - 1)];
-}
 
 /** The server may be down, or a stalled commit may hold the rows. Any other error is the test's. */
 async function run({ db }: World, sql: string): Promise<boolean> {
@@ -59,10 +38,15 @@ export async function fill(world: World): Promise<void> {
   await world.db.query(
     [fillItems(0, 199, 0), ...NAMES.map((name) => fillPairs(name, 0))].join(';'),
   );
-  for (const path of PATHS.filter((_, at) => at % 4 > 0)) put(world, path, 'first');
+  for (const path of PATHS.filter((_, at) => at % 4 > 0)) {
+    put(world, path, 'first');
+    await world.bucket.put(path, 'first');
+  }
+  await world.mysql.query(MYSQL_SCHEMA);
+  await putDocuments(world.mongo, [0, 199], 0);
 }
 
-export const CHANGES = {
+const POSTGRES_CHANGES: Changes = {
   insert: {
     weight: 8,
     make: ({ world, dice, rev }) =>
@@ -85,7 +69,7 @@ export const CHANGES = {
     weight: 6,
     make({ world, dice, removing }) {
       const [from, to] = someItems(dice, 10);
-      for (const id of range(from, to)) removing('items', [id]);
+      for (const id of range(from, to)) removing('public.items', [id]);
       return run(world, `delete from items where id between ${from} and ${to}`);
     },
   },
@@ -94,8 +78,8 @@ export const CHANGES = {
     make({ world, dice, rev, removing }) {
       const [from, to] = [dice.int(0, ITEMS - 1), dice.int(0, ITEMS - 1)];
       const [name, n] = [dice.pick(NAMES), dice.int(0, PAIRS - 1)];
-      for (const id of [from, to]) removing('items', [id]);
-      for (const part of [n, n ^ 1]) removing('pairs', [name, part]);
+      for (const id of [from, to]) removing('public.items', [id]);
+      for (const part of [n, n ^ 1]) removing('public.pairs', [name, part]);
       return run(
         world,
         `delete from items where id = ${to}; update items set id = ${to} where id = ${from};
@@ -109,13 +93,17 @@ export const CHANGES = {
     weight: 1,
     make({ world, dice, rev, removing }) {
       if (dice.int(0, 2) > 0) {
-        for (const name of NAMES) for (const n of range(0, PAIRS)) removing('pairs', [name, n]);
+        for (const name of NAMES)
+          for (const n of range(0, PAIRS)) removing('public.pairs', [name, n]);
         return run(world, `truncate pairs; ${fillPairs(dice.pick(NAMES), rev)}`);
       }
-      for (const id of range(0, ITEMS)) removing('items', [id]);
+      for (const id of range(0, ITEMS)) removing('public.items', [id]);
       return run(world, `truncate items; ${fillItems(...someItems(dice, 200), rev)}`);
     },
   },
+};
+
+const FILE_CHANGES: Changes = {
   'write a file': {
     weight: 8,
     // Going back to earlier bytes is what a ledger that missed a write would not notice.
@@ -143,4 +131,7 @@ export const CHANGES = {
       return true;
     },
   },
-} satisfies Record<string, { weight: number; make: Change }>;
+};
+
+/** By source. The changes of one source take turns, so that one which is down holds up no other. */
+export const CHANGES = [POSTGRES_CHANGES, FILE_CHANGES, MYSQL_CHANGES, MONGODB_CHANGES, S3_CHANGES];

@@ -3,35 +3,51 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Redis } from 'ioredis';
-import type { Connector, World } from './world';
+import { eventually } from '../support/eventually';
+import { readMongodb } from './sources/mongodb';
+import { readMysql } from './sources/mysql';
+import { readBucket } from './sources/s3';
+import type { Connector, Database, World } from './world';
 
 type Documents = Map<string, unknown>;
 
 const SHOWN = 8;
 
-function idOf(connector: Connector, table: string, key: (string | number)[]): string {
-  const prefix = table === 'files' ? connector.name : `public.${table}`;
+const yieldsText = ({ source }: Connector) => source === 'files' || source === 's3';
+
+/** The documents of a folder or a bucket go by their connector's name. */
+function idOf(connector: Connector, target: string, key: unknown[]): string {
+  const prefix = target === connector.source ? connector.name : target;
   return `${prefix}:${JSON.stringify(key.map(String))}`;
 }
 
-async function readSource({ db, folder }: World, connector: Connector): Promise<Documents> {
-  const documents: Documents = new Map();
-  if (connector.source === 'files') {
-    for (const path of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
-      if (!path.endsWith('.txt')) continue;
-      documents.set(idOf(connector, 'files', [path]), readFileSync(join(folder, path), 'utf8'));
-    }
-    return documents;
-  }
+type Item = [target: string, key: unknown[], content: unknown];
+
+function readFolder(folder: string): Item[] {
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.txt'))
+    .map((path) => ['files', [path], readFileSync(join(folder, path), 'utf8')]);
+}
+
+async function readPostgres({ db }: World): Promise<Item[]> {
   const owners = await db.query('select * from owners');
-  for (const row of await db.query('select * from items')) {
+  const items = (await db.query('select * from items')).map((row): Item => {
     const owner = owners.find(({ id }) => id === row.owner_id);
-    documents.set(idOf(connector, 'items', [row.id]), { ...row, owner: { ...owner } });
-  }
-  for (const row of await db.query('select * from pairs')) {
-    documents.set(idOf(connector, 'pairs', [row.name, row.n]), { ...row });
-  }
-  return documents;
+    return ['public.items', [row.id], { ...row, owner: { ...owner } }];
+  });
+  const pairs = await db.query('select * from pairs');
+  return [...items, ...pairs.map((row): Item => ['public.pairs', [row.name, row.n], { ...row }])];
+}
+
+async function readSource(world: World, connector: Connector): Promise<Documents> {
+  const items: Item[] = await {
+    files: () => readFolder(world.folder),
+    s3: () => readBucket(world.bucket),
+    postgres: () => readPostgres(world),
+    mysql: () => readMysql(world.mysql),
+    mongodb: () => readMongodb(world.mongo),
+  }[connector.source]();
+  return new Map(items.map(([target, key, content]) => [idOf(connector, target, key), content]));
 }
 
 async function readKeyspace({ url, place }: Connector): Promise<[string, any][]> {
@@ -61,11 +77,12 @@ const readSink = (connector: Connector, bodies: boolean) =>
   connector.sink === 'redis' ? readKeyspace(connector) : readIndex(connector, bodies);
 
 async function compare(world: World, connector: Connector) {
-  const wanted = await readSource(world, connector);
+  // A pool may still hold connections that a restart has ended.
+  const wanted = await eventually(() => readSource(world, connector));
   const stored: Documents = new Map();
   for (const [id, document] of await readSink(connector, true)) {
     delete document._keelsync;
-    stored.set(id, connector.source === 'files' ? document.text : document);
+    stored.set(id, yieldsText(connector) ? document.text : document);
   }
   const show = (document: unknown) => JSON.stringify(document) ?? 'nothing';
   const findings = [...new Set([...wanted.keys(), ...stored.keys()])]
@@ -83,11 +100,11 @@ function verdict(connector: Connector, findings: string[]): string[] {
 
 export interface Checker {
   /** The item is about to be removed from the source, so its documents may go. */
-  removing(table: string, key: (string | number)[]): void;
-  /** The connector is about to be drained or to lose its slot, so an exclusive keyspace may be cleared. */
+  removing(target: string, key: unknown[]): void;
+  /** The connector is about to be drained or to lose its cursor, so an exclusive keyspace may be cleared. */
   rebuilding(connector: Connector): void;
   /** The database is about to be copied and put back, which takes away whatever is added from now on. */
-  rewinding(): Promise<void>;
+  rewinding(database: Database): Promise<void>;
   /** How one connector's sink differs from its source right now. */
   differencesOf(connector: Connector): Promise<string[]>;
   /** Finds documents that were seen earlier and have gone without such a reason. */
@@ -112,20 +129,20 @@ export function checkerFor(world: World): Checker {
     ).flat();
 
   return {
-    removing(table, key) {
-      for (const { connector, removed } of watches) removed.add(idOf(connector, table, key));
+    removing(target, key) {
+      for (const { connector, removed } of watches) removed.add(idOf(connector, target, key));
     },
     rebuilding(connector) {
       for (const watch of watches) {
         if (watch.connector === connector && connector.sink === 'redis') watch.cleared = true;
       }
     },
-    async rewinding() {
+    async rewinding(database) {
       for (const watch of watches) {
         const { connector } = watch;
-        if (connector.source === 'files') continue;
-        watch.lasting ??= new Set((await readSource(world, connector)).keys());
-        watch.cleared ||= connector.source === 'stream' && connector.sink === 'redis';
+        if (connector.source !== database) continue;
+        watch.lasting ??= new Set((await eventually(() => readSource(world, connector))).keys());
+        watch.cleared ||= connector.streams && connector.sink === 'redis';
       }
     },
 

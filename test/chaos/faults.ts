@@ -1,12 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { eventually } from '../support/eventually';
 import type { Fault, FaultOptions, HttpProxy, Match } from '../support/fault-proxy';
-import { ITEMS } from './changes';
 import type { Checker } from './checker';
 import type { Dice } from './dice';
-import { lockTable, poisonRow, resetAgent, restoreSource } from './mishaps';
+import { lockTable, poisonRow, resetAgent, restore } from './mishaps';
+import { MONGODB_FAULTS } from './sources/mongodb';
+import { MYSQL_FAULTS } from './sources/mysql';
+import { breakListing } from './sources/s3';
 import { commitUnseen } from './standby';
-import { type Connector, HEARTBEAT_MS, type World } from './world';
+import { ITEMS } from './turn';
+import { type Connector, type Database, HEARTBEAT_MS, type World } from './world';
 
 export interface Stage {
   world: World;
@@ -45,9 +48,9 @@ function endWorker(weight: number, signal: 'SIGKILL' | 'SIGTERM'): Kind {
   };
 }
 
-function restartPostgres(which: 'source' | 'state'): Kind {
+function restartDatabase(weight: number, which: Database | 'state'): Kind {
   return {
-    weight: 2,
+    weight,
     start({ world, dice, on, struck }) {
       const crash = dice.int(0, 1) === 1;
       on(which, async () => {
@@ -76,8 +79,8 @@ function onRequest(weight: number, when: 'before' | 'after', arm: Arm): Kind {
   return {
     weight,
     start({ world, dice, struck }) {
-      const sink = dice.pick(SEARCH_SINKS);
-      const match = dice.pick([BULK, BULK, /./]);
+      const sink = dice.pick([...SEARCH_SINKS, ...SEARCH_SINKS, 's3'] as const);
+      const match = sink === 's3' ? /./ : dice.pick([BULK, BULK, /./]);
       const options = { when, skip: dice.int(0, 2), times: dice.int(1, 3) };
       void arm(world.http[sink], match, options, dice).hit.then(({ method, path }) =>
         struck(`${sink} ${method} ${path.split('?')[0]}`),
@@ -96,7 +99,15 @@ function onLine(weight: number, held: 'both' | 'replies', end: 'deliver' | 'cut'
   return {
     weight,
     start({ world, dice, on, struck }) {
-      const name = dice.pick(['redis', 'redis', 'source', 'state', 'temporal'] as const);
+      const name = dice.pick([
+        'redis',
+        'redis',
+        'postgres',
+        'mysql',
+        'mongodb',
+        'state',
+        'temporal',
+      ] as const);
       const proxy = world.tcp[name];
       on(`line to ${name}`, async () => {
         proxy.stall(held);
@@ -119,13 +130,15 @@ export const FAULTS = {
       on(`worker ${at}`, async () => {
         struck(`pid ${world.workers[at].pid}`);
         await world.workers[at].signal('SIGSTOP');
-        await delay(HEARTBEAT_MS + dice.int(1000, 5000));
+        await delay(HEARTBEAT_MS + dice.int(500, 3000));
         await world.workers[at].signal('SIGCONT');
       });
     },
   },
-  'restart the source': restartPostgres('source'),
-  'restart the state store': restartPostgres('state'),
+  'restart Postgres': restartDatabase(2, 'postgres'),
+  'restart MySQL': restartDatabase(1, 'mysql'),
+  'restart MongoDB': restartDatabase(1, 'mongodb'),
+  'restart the state store': restartDatabase(2, 'state'),
   'restart Temporal': restart('temporal'),
   'restart OpenSearch': restart('opensearch'),
   'stall a synchronous standby': {
@@ -134,11 +147,11 @@ export const FAULTS = {
       const from = dice.int(0, ITEMS - 20);
       const upsert = `insert into items select n, 0, ${-rev} from generate_series(${from}, ${from + 19}) n
                       on conflict (id) do update set rev = excluded.rev`;
-      on('source', async () => {
+      on('postgres', async () => {
         // It may lose a deadlock with one of the other changes.
         const reveal = await eventually(() => commitUnseen(world.db, upsert));
         struck();
-        await delay(dice.int(1500, 4000));
+        await delay(dice.int(1000, 3000));
         await reveal();
       });
     },
@@ -146,10 +159,12 @@ export const FAULTS = {
   'drop a slot': {
     weight: 1,
     start({ world: { db, connectors }, dice, checker, on, struck }) {
-      const connector = dice.pick(connectors.filter(({ source }) => source === 'stream'));
+      const connector = dice.pick(
+        connectors.filter(({ source, streams }) => streams && source === 'postgres'),
+      );
       const slots = 'from pg_replication_slots where database = $1 and strpos(slot_name, $2) > 0';
       const values = [db.name, connector.sink];
-      on('source', async () => {
+      on('postgres', async () => {
         checker.rebuilding(connector);
         const dropped = await eventually(async () => {
           await db.query(`select pg_terminate_backend(active_pid, 1000) ${slots}`, values);
@@ -159,16 +174,21 @@ export const FAULTS = {
       });
     },
   },
-  'restore the source': restoreSource,
+  'restore Postgres': restore('postgres'),
+  'restore MySQL': restore('mysql'),
+  'restore MongoDB': restore('mongodb'),
+  ...MYSQL_FAULTS,
+  ...MONGODB_FAULTS,
+  'break off a listing': breakListing,
   'reset an agent': resetAgent,
   'lock a table': lockTable,
   'poison a row': poisonRow,
-  'drop a request': onRequest(4, 'before', drop),
-  'drop a reply': onRequest(4, 'after', drop),
-  'delay a request': onRequest(3, 'before', slow),
-  'delay a reply': onRequest(3, 'after', slow),
-  'fail a request': onRequest(4, 'before', fail),
-  'fail a request that landed': onRequest(4, 'after', fail),
+  'drop a request': onRequest(5, 'before', drop),
+  'drop a reply': onRequest(5, 'after', drop),
+  'delay a request': onRequest(4, 'before', slow),
+  'delay a reply': onRequest(4, 'after', slow),
+  'fail a request': onRequest(5, 'before', fail),
+  'fail a request that landed': onRequest(5, 'after', fail),
   // It lands when the round has been checked, long after its sender gave up on it. Nothing can
   // keep such a write out of an index that was rebuilt meanwhile, so that index is spared.
   'hold a write': {
@@ -181,9 +201,9 @@ export const FAULTS = {
       void held.hit.then(({ path }) => struck(`${sink} ${path.split('?')[0]}`));
     },
   },
-  'delay a connection': onLine(4, 'both', 'deliver'),
-  'cut a connection': onLine(4, 'both', 'cut'),
-  'cut a connection after its requests landed': onLine(6, 'replies', 'cut'),
+  'delay a connection': onLine(6, 'both', 'deliver'),
+  'cut a connection': onLine(6, 'both', 'cut'),
+  'cut a connection after its requests landed': onLine(9, 'replies', 'cut'),
 } satisfies Record<string, Kind>;
 
 export type FaultName = keyof typeof FAULTS;

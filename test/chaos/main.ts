@@ -2,14 +2,23 @@
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { createRunFolder } from '../support/setup/run-folder';
-import { deckOf } from './dice';
-import { FAULTS } from './faults';
+import { deckOf, diceFor } from './dice';
+import { type FaultName, FAULTS } from './faults';
 import { simulate, type Event } from './simulation';
 import { startSite } from './site';
 
 function wholeNumber(text: string): number {
   if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new Error(`--seed and --seeds take a whole number, not "${text}"`);
+  throw new Error(`--seed, --seeds and --faults take a whole number, not "${text}"`);
+}
+
+/** Whole decks, cut to size. OpenSearch is slow to start, so it restarts once, and only if it is ours. */
+function deckFor(seed: number, size: number, ownsOpenSearch: boolean): FaultName[] {
+  const others = deckOf(FAULTS).filter((name) => name !== 'restart OpenSearch');
+  const deck: FaultName[] = ownsOpenSearch ? ['restart OpenSearch'] : [];
+  for (const dice = diceFor(`deck ${seed}`); deck.length < size;)
+    deck.push(...dice.shuffle(others));
+  return deck.slice(0, size);
 }
 
 async function main(): Promise<void> {
@@ -17,10 +26,11 @@ async function main(): Promise<void> {
     options: {
       seed: { type: 'string', default: String(randomInt(1e6)) },
       seeds: { type: 'string', default: '10' },
+      faults: { type: 'string', default: '350' },
       verbose: { type: 'boolean', default: false },
     },
   });
-  const [first, seeds] = [wholeNumber(values.seed), wholeNumber(values.seeds)];
+  const [first, seeds, size] = [values.seed, values.seeds, values.faults].map(wholeNumber);
   const counts: Record<string, number> = {};
   let faults = 0;
   function onEvent({ type, name, detail = '' }: Event): void {
@@ -31,16 +41,25 @@ async function main(): Promise<void> {
 
   const folder = createRunFolder();
   process.env.TMPDIR = folder.path;
-  const site = await startSite({ elasticsearch: process.env.KEELSYNC_TEST_ELASTICSEARCH_URL });
+  const {
+    KEELSYNC_TEST_OPENSEARCH_URL: opensearch,
+    KEELSYNC_TEST_ELASTICSEARCH_URL: elasticsearch,
+  } = process.env;
+  const site = await startSite({ opensearch, elasticsearch });
+  const started = Date.now();
   let seed = first;
   try {
     for (; seed < first + seeds; seed++) {
-      await simulate(site, { seed, deck: deckOf(FAULTS), onEvent });
-      console.log(`Seed ${seed} passed. Faults so far: ${faults}.`);
+      await simulate(site, { seed, deck: deckFor(seed, size, !opensearch), onEvent });
+      console.log(
+        `Seed ${seed} passed. So far: ${faults} faults in ${Math.round((Date.now() - started) / 1000)} s.`,
+      );
     }
   } catch (error) {
     console.error(error);
-    console.error(`Seed ${seed} failed: npm run chaos -- --seed ${seed} --seeds 1 --verbose`);
+    console.error(
+      `Seed ${seed} failed: npm run chaos -- --seed ${seed} --seeds 1 --faults ${size} --verbose`,
+    );
     process.exitCode = 1;
   } finally {
     for (const name of Object.keys(counts).sort()) console.log(`${counts[name]}\t${name}`);

@@ -1,38 +1,40 @@
 // Faults that people cause, as opposed to those of processes and networks.
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { agentId } from '../../src/model/workflow-inputs';
 import { eventually } from '../support/eventually';
 import type { Kind } from './faults';
+import type { Database } from './world';
 
 const run = promisify(execFile);
 
-export const restoreSource: Kind = {
+export const restore = (database: Database): Kind => ({
   weight: 1,
   start({ world, dice, checker, on, struck }) {
-    const lostMs = dice.int(2000, 6000);
-    on('source', async () => {
-      const { source } = world.site;
-      const copy = `${source.dataDir}.copy`;
-      await eventually(() => checker.rewinding().then(() => true));
-      await source.stop();
-      await run('cp', ['-a', source.dataDir, copy]);
-      await source.start();
+    const lostMs = dice.int(1500, 4000);
+    on(database, async () => {
+      const server = world.site[database];
+      const data = 'dataDir' in server ? server.dataDir : join(server.folder, 'data');
+      await checker.rewinding(database);
+      await server.stop();
+      await run('cp', ['-a', data, `${data}.copy`]);
+      await server.start();
       await delay(lostMs);
-      await source.stop();
-      await run('sh', ['-c', 'rm -rf "$0" && mv "$1" "$0"', source.dataDir, copy]);
+      await server.stop({ crash: database !== 'postgres' });
+      await run('sh', ['-c', 'rm -rf "$0" && mv "$0.copy" "$0"', data]);
       // No delete will ever name a row of the lost history, so nothing could keep its late write out.
-      for (const proxy of Object.values(world.http)) {
+      for (const proxy of [world.http.opensearch, world.http.elasticsearch]) {
         proxy.clear();
         await proxy.drained();
       }
-      await source.start();
+      await server.start();
       struck(`${lostMs} ms lost`);
     });
   },
-};
+});
 
 export const resetAgent: Kind = {
   weight: 3,
@@ -62,8 +64,8 @@ export const resetAgent: Kind = {
 export const lockTable: Kind = {
   weight: 2,
   start({ world, dice, on, struck }) {
-    const [table, seconds] = [dice.pick(['items', 'owners', 'pairs']), dice.int(3, 7)];
-    on('source', () =>
+    const [table, seconds] = [dice.pick(['items', 'owners', 'pairs']), dice.int(2, 4)];
+    on('postgres', () =>
       world.db.query(`do $$ begin lock table ${table}; perform pg_sleep(${seconds}); end $$`).then(
         () => struck(`${table} for ${seconds} s`),
         // It lost a deadlock, or met a connection that a restart had ended.
@@ -76,8 +78,8 @@ export const lockTable: Kind = {
 export const poisonRow: Kind = {
   weight: 2,
   start({ world: { db }, dice, rev, on, struck }) {
-    const lastsMs = dice.int(1000, 5000);
-    on('source', async () => {
+    const lastsMs = dice.int(1000, 3000);
+    on('postgres', async () => {
       const poisoned = await eventually(() =>
         db.query(
           'update pairs set rev = -1 where (name, n) = (select name, n from pairs order by n limit 1) returning n',

@@ -5,10 +5,10 @@ import type { Connector, World } from './world';
 const SETTLE_MS = 240_000;
 
 /** A command that makes sense for the connector. `verify --repair` is not one: it would hide faults. */
-export function commandFor({ source, sink }: Connector, dice: Dice, rebuilds: boolean): string[] {
+export function commandFor({ streams, sink }: Connector, dice: Dice, rebuilds: boolean): string[] {
   const commands = ['pause', 'resume', 'resume', 'drain', 'rebootstrap', 'reconcile', 'verify'];
   if (rebuilds && sink !== 'redis') commands.push('rebuild', 'rebuild', 'rebuild');
-  if (source !== 'stream') commands.push('sync', 'sync', 'sync', 'sync', 'sync', 'sync --full');
+  if (!streams) commands.push('sync', 'sync', 'sync', 'sync', 'sync', 'sync --full');
   return dice.pick(commands).split(' ');
 }
 
@@ -16,7 +16,7 @@ export function commandFor({ source, sink }: Connector, dice: Dice, rebuilds: bo
  * Does what an operator would: resumes, approves holds, and repeats `wait` or `sync` until it
  * succeeds. From then on Keelsync has promised that the sink is current.
  */
-export async function settle({ keelsync }: World, { name, source }: Connector): Promise<void> {
+export async function settle({ keelsync }: World, { name, streams }: Connector): Promise<void> {
   async function command(...args: string[]): Promise<any> {
     const { status, json, notes } = await keelsync.cli(...args);
     if (status === 0) return json;
@@ -32,10 +32,10 @@ export async function settle({ keelsync }: World, { name, source }: Connector): 
       const gaveUp = phase === 'failed' && conditions[0].code === 'CURSOR_LOST';
       if (desired !== 'running' || gaveUp) await command('resume', name, '--no-wait');
       else if (held > 0) await command('approve', name, ...timeout);
-      await command(source === 'stream' ? 'wait' : 'sync', name, ...timeout);
+      await command(streams ? 'wait' : 'sync', name, ...timeout);
       const after = await command('status', name);
       return after.held === 0 && after.running.every(({ kind }: any) => kind === 'sync');
     },
-    { timeoutMs: SETTLE_MS, intervalMs: 1000, what: `${name} to end its runs and holds` },
+    { timeoutMs: SETTLE_MS, intervalMs: 300, what: `${name} to end its runs and holds` },
   );
 }

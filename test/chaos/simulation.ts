@@ -11,11 +11,12 @@ import { deckOf, type Dice, diceFor } from './dice';
 import { type FaultName, FAULTS } from './faults';
 import { commandFor, settle } from './operator';
 import type { Site } from './site';
+import type { Changes } from './turn';
 import { configOf, type Connector, createWorld, type World } from './world';
 
-const FAULTS_PER_ROUND = 15;
+const FAULTS_PER_ROUND = 50;
 const CHANGES_PER_FAULT = 4;
-const CHANGE_MS = 250;
+const CHANGE_MS = 100;
 const WATCH_MS = 700;
 /** Health must name a cause within a minute. */
 const OK_MAY_LAG_MS = 60_000;
@@ -54,17 +55,36 @@ async function giveCommand(game: Game, connector: Connector, words: string[]) {
   game.onEvent({ type: 'command', name, detail });
 }
 
-async function change(game: Game, dice: Dice, pauseMs: number): Promise<void> {
-  const name = dice.pick(deckOf(CHANGES));
+const CHANGE_DECK = CHANGES.flatMap((changes) =>
+  deckOf(changes).map((name) => ({ changes, name })),
+);
+
+/** Starts one change, unless its source is still busy with the last. */
+function change(
+  game: Game,
+  dice: Dice,
+  busy: Map<Changes, Promise<unknown>>,
+  failures: unknown[],
+): void {
+  const { changes, name } = dice.pick(CHANGE_DECK);
   const turn = { world: game.world, dice, rev: ++game.rev, removing: game.checker.removing };
-  if (await CHANGES[name].make(turn)) game.onEvent({ type: 'change', name });
-  await delay(pauseMs);
+  if (busy.has(changes)) return;
+  const making = Promise.resolve(changes[name].make(turn))
+    .then((made) => made && game.onEvent({ type: 'change', name }))
+    .catch((error) => failures.push(error))
+    .finally(() => busy.delete(changes));
+  busy.set(changes, making);
 }
 
 async function disturb(game: Game, faults: FaultName[]): Promise<void> {
   const { world, dice, checker, onEvent } = game;
   const lanes = new Map<string, Promise<unknown>>();
+  const busy = new Map<Changes, Promise<unknown>>();
   const failures: unknown[] = [];
+  async function changeAndPause(own: Dice): Promise<void> {
+    change(game, own.fork(), busy, failures);
+    await delay(CHANGE_MS);
+  }
   function on(thing: string, work: () => Promise<unknown>): void {
     const next = (lanes.get(thing) ?? Promise.resolve()).then(work);
     lanes.set(
@@ -73,7 +93,7 @@ async function disturb(game: Game, faults: FaultName[]): Promise<void> {
     );
   }
   // The other connectors get no command in this round, so no rebootstrap covers up their damage.
-  const commanded = dice.shuffle(world.connectors).slice(0, 3);
+  const commanded = dice.shuffle(world.connectors).slice(0, 4);
   const [rebuilt] = commanded;
   try {
     for (const fault of faults) {
@@ -87,18 +107,18 @@ async function disturb(game: Game, faults: FaultName[]): Promise<void> {
         on,
         struck,
       });
-      if (dice.int(0, 1) > 0) {
+      if (dice.int(0, 3) === 0) {
         const connector = dice.pick(commanded);
         const words = commandFor(connector, dice, connector === rebuilt);
         on(connector.name, () => giveCommand(game, connector, words));
       }
-      for (let n = 0; n < CHANGES_PER_FAULT; n++) await change(game, dice.fork(), CHANGE_MS);
+      for (let n = 0; n < CHANGES_PER_FAULT; n++) await changeAndPause(dice);
     }
     let lasting = true;
     void Promise.all(lanes.values()).then(() => (lasting = false));
-    for (const tail = dice.fork(); lasting;) await change(game, tail, 4 * CHANGE_MS);
+    for (const tail = dice.fork(); lasting;) await changeAndPause(tail);
   } finally {
-    await Promise.all(lanes.values());
+    await Promise.all([...lanes.values(), ...busy.values()]);
   }
   if (failures.length > 0) throw failures[0];
 }
@@ -136,7 +156,7 @@ function deadWorkers({ workers }: World): string[] {
 
 /** Before any operator helps: a stream must become right, or else say that it is not. */
 async function falseOk({ world, checker }: Game, connector: Connector): Promise<string[]> {
-  for (const deadline = Date.now() + OK_MAY_LAG_MS; ; await delay(1000)) {
+  for (const deadline = Date.now() + OK_MAY_LAG_MS; ; await delay(300)) {
     const { json } = await world.keelsync.cli('status', connector.name);
     if (json?.health !== 'ok' || json.phase !== 'streaming') return [];
     const differences = await eventually(() => checker.differencesOf(connector));
@@ -148,11 +168,17 @@ async function playRound(game: Game, faults: FaultName[]): Promise<void> {
   const { world, checker } = game;
   await watching(game, async () => {
     await disturb(game, faults);
-    const streams = world.connectors.filter(({ source }) => source === 'stream');
+    // A fault that has met no request by now would strike the checks, and outlast the round.
+    world.http.s3.clear();
+    const streams = world.connectors.filter(({ streams }) => streams);
     const lies = await Promise.all(streams.map((connector) => falseOk(game, connector)));
     requireNone(lies.flat(), 'Health stayed ok while a sink differed from its quiet source');
     game.onEvent({ type: 'check', name: 'settling' });
-    await Promise.all(world.connectors.map((connector) => settle(world, connector))).finally(() =>
+    const settling = world.connectors.map(async (connector) => {
+      await settle(world, connector);
+      game.onEvent({ type: 'check', name: 'settled', detail: connector.name });
+    });
+    await Promise.all(settling).finally(() =>
       requireNone(deadWorkers(world), 'A worker ended by itself'),
     );
   });

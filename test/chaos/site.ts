@@ -2,14 +2,21 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeDataDir, startServices, type ServiceName } from '../../src/dev/services';
+import { startPrivateMongodb } from '../support/mongodb';
+import { startPrivateMysql } from '../support/mysql';
 import { startPrivatePostgres, type PrivatePostgres } from '../support/private-postgres';
+import type { PrivateServer } from '../support/private-server';
+import { provideS3, type S3Server } from '../support/s3';
 import { STALLING } from './standby';
 
 export type SinkKind = 'opensearch' | 'elasticsearch' | 'redis';
 
 /** The servers of a simulation, which it may restart. Seeds use them one after another. */
 export interface Site {
-  source: PrivatePostgres;
+  postgres: PrivatePostgres;
+  mysql: PrivateServer;
+  mongodb: PrivateServer;
+  s3: S3Server;
   state: PrivatePostgres;
   urls: Record<SinkKind | 'temporal', string>;
   restart(name: 'temporal' | 'opensearch'): Promise<void>;
@@ -27,11 +34,15 @@ export async function startSite(borrowed: {
   if (!borrowed.elasticsearch) names.push('elasticsearch');
   const services = await startServices({ names, dataDir, disposable: true, report() {} });
   process.env.KEELSYNC_TEST_BIN ??= services.binDir;
-  const source = await startPrivatePostgres({ settings: STALLING });
-  const state = await startPrivatePostgres();
+  const own = {
+    postgres: await startPrivatePostgres({ settings: STALLING }),
+    state: await startPrivatePostgres(),
+    mysql: await startPrivateMysql('mysql', ['--performance-schema=OFF']),
+    mongodb: await startPrivateMongodb(),
+    s3: await provideS3(),
+  };
   return {
-    source,
-    state,
+    ...own,
     urls: {
       ...services.urls,
       opensearch: borrowed.opensearch ?? services.urls.opensearch,
@@ -39,7 +50,7 @@ export async function startSite(borrowed: {
     },
     restart: services.restart,
     async close() {
-      await Promise.all([source.close(), state.close(), services.stop()]);
+      await Promise.all([...Object.values(own).map((server) => server.close()), services.stop()]);
       await removeDataDir(dataDir);
     },
   };

@@ -7,16 +7,24 @@ import {
   type TcpProxy,
 } from '../support/fault-proxy';
 import { createInstallation, type Installation } from '../support/installation';
+import { createMongodb, type TestMongodb } from '../support/mongodb';
+import { createMysqlDatabase, type MysqlDatabase } from '../support/mysql';
 import { createDatabase, type TestDatabase, uniqueName } from '../support/postgres';
+import { createBucket, type TestBucket } from '../support/s3';
 import type { WorkerProcess } from '../support/worker-process';
 import type { SinkKind, Site } from './site';
+import { MONGODB_COLLECTIONS } from './sources/mongodb';
+import { MYSQL_TABLES } from './sources/mysql';
 
 export const HEARTBEAT_MS = 3000;
 export const SINKS = ['opensearch', 'elasticsearch', 'redis'] as const;
 
+export type Database = 'postgres' | 'mysql' | 'mongodb';
+
 export interface Connector {
   name: string;
-  source: 'stream' | 'tables' | 'files';
+  source: Database | 'files' | 's3';
+  streams: boolean;
   sink: SinkKind;
   /** The sink's own address, past the proxy. */
   url: string;
@@ -28,13 +36,16 @@ export interface Connector {
 export interface World {
   site: Site;
   db: TestDatabase;
+  mysql: MysqlDatabase;
+  mongo: TestMongodb;
+  bucket: TestBucket;
   folder: string;
   keelsync: Installation;
   connectors: Connector[];
   /** The two current ones. */
   workers: WorkerProcess[];
-  http: Record<'opensearch' | 'elasticsearch', HttpProxy>;
-  tcp: Record<'redis' | 'source' | 'state' | 'temporal', TcpProxy>;
+  http: Record<'opensearch' | 'elasticsearch' | 's3', HttpProxy>;
+  tcp: Record<Database | 'redis' | 'state' | 'temporal', TcpProxy>;
   close(): Promise<void>;
 }
 
@@ -50,32 +61,50 @@ const TABLES = [
   { name: 'public.pairs', where: '1 / (rev + 1) >= 0' },
 ];
 
-/** A stream and a scan into each sink. The seed decides which sink gets the scanned tables. */
+/**
+ * Each sink gets a Postgres stream, a scan of files or tables, and one of the other sources. The
+ * seed decides which gets which.
+ */
 function connectorsFor(site: Site, seed: number): Connector[] {
-  return SINKS.flatMap((sink, at) =>
-    (['stream', at === seed % SINKS.length ? 'tables' : 'files'] as const).map((source) => ({
-      name: `${source}-${sink}`,
-      source,
+  return SINKS.flatMap((sink, at) => {
+    const turn = (at + seed) % SINKS.length;
+    const other = (['mysql', 'mongodb', 's3'] as const)[turn];
+    const kinds = [
+      { source: 'postgres', streams: true },
+      { source: turn === 0 ? 'postgres' : 'files', streams: false },
+      { source: other, streams: other !== 's3' },
+    ] as const;
+    return kinds.map((kind) => ({
+      ...kind,
+      name: `${kind.source}-${kind.streams ? 'stream' : 'scan'}-${sink}`,
       sink,
       url: site.urls[sink],
       place: uniqueName('chaos'),
-    })),
-  );
+    }));
+  });
 }
 
-export function configOf({ db, folder, http, tcp }: World, { source, sink, place }: Connector) {
-  const url = Object.assign(new URL(db.url), { port: tcp.source.port }).href;
+function sourcesOf({ db, mysql, mongo, bucket, folder, http, tcp }: World) {
+  const via = (url: string, { port }: TcpProxy) => Object.assign(new URL(url), { port }).href;
+  return {
+    files: { path: folder },
+    s3: { ...bucket.source, endpoint: http.s3.url },
+    postgres: { url: via(db.url, tcp.postgres), tables: TABLES },
+    mysql: { url: via(mysql.url, tcp.mysql), tables: MYSQL_TABLES },
+    mongodb: { url: via(mongo.url, tcp.mongodb), collections: MONGODB_COLLECTIONS },
+  };
+}
+
+export function configOf(world: World, { source, streams, sink, place }: Connector) {
+  const { http, tcp } = world;
   const destination =
     sink === 'redis'
       ? { url: tcp.redis.url, prefix: place, ownership: 'exclusive' }
       : { url: http[sink].url, index: place, bulk: { maxDocuments: 50 } };
   return {
-    source:
-      source === 'files'
-        ? { kind: 'files', path: folder }
-        : { kind: 'postgres', url, tables: TABLES },
+    source: { kind: source, ...sourcesOf(world)[source] },
     sink: { kind: sink, timeout: '6s', ...destination },
-    ...(source !== 'stream' && { schedule: '1m' }),
+    ...(!streams && { schedule: '1m' }),
   };
 }
 
@@ -85,17 +114,25 @@ async function dropIndexes({ url, place }: Connector): Promise<void> {
 }
 
 export async function createWorld(site: Site, seed: number): Promise<World> {
+  const bucket = await createBucket(site.s3.url);
   const http = {
+    s3: await startHttpProxy(bucket.source.endpoint),
     opensearch: await startHttpProxy(site.urls.opensearch),
     elasticsearch: await startHttpProxy(site.urls.elasticsearch),
   };
   const tcp = {
     redis: await startTcpProxy(site.urls.redis),
-    source: await startTcpProxy(site.source.url),
+    postgres: await startTcpProxy(site.postgres.url),
+    mysql: await startTcpProxy(site.mysql.url),
+    mongodb: await startTcpProxy(site.mongodb.url),
     state: await startTcpProxy(site.state.url),
     temporal: await startTcpProxy(site.urls.temporal),
   };
-  const db = await createDatabase(site.source.url);
+  const db = await createDatabase(site.postgres.url);
+  const [mysql, mongo] = [
+    await createMysqlDatabase(site.mysql.url),
+    createMongodb(site.mongodb.url),
+  ];
   await db.query(SCHEMA);
   const keelsync = await createInstallation({
     workers: 2,
@@ -111,9 +148,22 @@ export async function createWorld(site: Site, seed: number): Promise<World> {
       await keelsync.close();
     } finally {
       await Promise.all([...Object.values(http), ...Object.values(tcp)].map((one) => one.close()));
-      await db.drop();
+      await Promise.all([db.drop(), mysql.drop(), mongo.close(), bucket.close()]);
       await Promise.all(connectors.filter(({ sink }) => sink !== 'redis').map(dropIndexes));
     }
   }
-  return { site, db, folder, keelsync, connectors, workers: [], http, tcp, close };
+  return {
+    site,
+    db,
+    mysql,
+    mongo,
+    bucket,
+    folder,
+    keelsync,
+    connectors,
+    workers: [],
+    http,
+    tcp,
+    close,
+  };
 }
