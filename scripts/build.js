@@ -44,6 +44,9 @@ async function build() {
   const { code } = await bundleWorkflowCode({
     workflowsPath: join(dist, 'workflows', 'index.js'),
     logger: new DefaultLogger('ERROR'),
+    // Otherwise every workflow would load its own copy, at a cost of megabytes.
+    preloadModules: ['zod'],
+    webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
   });
   fs.writeFileSync(join(dist, 'workflow-bundle.js'), code);
 

@@ -1,6 +1,6 @@
 // Gives an agent the verdict on its connector, which it shows in its query and its details.
 
-import { observe } from '../health/observe';
+import { observe, type Observed } from '../health/observe';
 import { verdictOf } from '../health/verdict';
 import { messageOf } from '../model/errors';
 import type { Report } from '../model/lifecycle';
@@ -12,7 +12,10 @@ import type { Environment } from './environment';
 export async function reportOf({ store }: Environment, name: string): Promise<Report | null> {
   const connector = await findConnector(store, name);
   const [seen] = connector ? await observe(store, [connector]) : [];
-  if (!seen) return null;
+  return seen ? reportFrom(seen) : null;
+}
+
+export function reportFrom(seen: Observed): Report {
   const { phase, health, reason, remedy } = verdictOf(seen);
   return { desired: seen.connector.desired, phase, health, reason, remedy };
 }

@@ -94,8 +94,19 @@ export function hasFailed(connector: Connector): boolean {
   return !!problem?.lasting || (stalled && mayWrite({ ...connector, stalled: false }));
 }
 
-export async function listConnectors(db: Db): Promise<Connector[]> {
-  return (await db.query<Connector>(`${SELECT} order by name`)).map(fromRow);
+/** All, or those with these ids. */
+export async function listConnectors(db: Db, ids?: string[]): Promise<Connector[]> {
+  const sql = `${SELECT} where $1::text[] is null or id = any($1) order by name`;
+  return (await db.query<Connector>(sql, [ids ?? null])).map(fromRow);
+}
+
+/** Changes whenever a connector comes or goes, or is renamed, reconfigured, halted or resumed. */
+export async function connectorsDigest(db: Db): Promise<string> {
+  const [row] = await db.query<{ digest: string }>(
+    `select sum(hashtextextended(row(id, name, base_dir, config, desired, retire)::text, 0)) as digest
+     from keelsync.connectors`,
+  );
+  return String(row?.digest);
 }
 
 /** With `lock`, other changes to the connector wait for the end of the transaction. */

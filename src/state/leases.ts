@@ -22,13 +22,22 @@ export async function insertLease(
   );
 }
 
-/** False once the lease is revoked. Renewing goes on until release, to show who may still write. */
-export async function renewLease(db: Db, lease: Lease): Promise<boolean> {
-  const [row] = await db.query<{ revoked: boolean }>(
-    'update keelsync.leases set renewed_at = now() where id = $1 returning revoked',
-    [lease.id],
+/**
+ * Gives, for each lease that it renewed, whether it still holds. Renewing goes on until release, to
+ * show who may still write. With `skipLocked`, one that a transaction has locked holds up no other.
+ */
+export async function renewLeases(
+  db: Db,
+  ids: number[],
+  { skipLocked }: { skipLocked: boolean },
+): Promise<Map<number, boolean>> {
+  const renewed = await db.query<{ id: number; revoked: boolean }>(
+    `update keelsync.leases set renewed_at = now() where id in (
+       select id from keelsync.leases where id = any($1) for no key update ${skipLocked ? 'skip locked' : ''})
+     returning id, revoked`,
+    [ids],
   );
-  return row?.revoked === false;
+  return new Map(renewed.map(({ id, revoked }) => [id, !revoked]));
 }
 
 export async function releaseLease(db: Db, lease: Lease): Promise<void> {

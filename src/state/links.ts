@@ -25,29 +25,45 @@ export function listLinks(db: Db, connectorId?: string): Promise<Link[]> {
   );
 }
 
-export async function saveLink(
-  db: Db,
-  connectorId: string,
-  link: LinkName,
-  problem: Problem | null,
-  memo?: string,
-): Promise<void> {
+export interface SeenLink {
+  link: LinkName;
+  problem: Problem | null;
+  memo?: string;
+}
+
+export async function saveLinks(db: Db, connectorId: string, seen: SeenLink[]): Promise<void> {
   await db.query(
-    `insert into keelsync.links as l (connector_id, link, problem, memo) values ($1, $2, $3, $4)
-     on conflict (connector_id, link) do update set problem = $3, memo = coalesce($4, l.memo), seen_at = now()`,
-    [connectorId, link, problem, memo ?? null],
+    `insert into keelsync.links as l (connector_id, link, problem, memo)
+     select $1, link, problem, memo from jsonb_to_recordset($2) as seen (link text, problem jsonb, memo text)
+     on conflict (connector_id, link) do update
+     set problem = excluded.problem, memo = coalesce(excluded.memo, l.memo), seen_at = now()`,
+    [connectorId, JSON.stringify(seen)],
   );
 }
 
-/** True for one worker in each period, which then looks at the connector's links. */
-export async function claimRound(db: Db, connectorId: string, periodMs: number): Promise<boolean> {
-  const claimed = await db.query(
-    `insert into keelsync.links as l (connector_id, link) values ($1, 'round')
+/**
+ * The connectors of a worker's group whose links are due to be looked at. One worker in each period
+ * gets each. The period grows by `msEach` for each connector, from `leastMs` up to `mostMs`.
+ */
+export async function claimRounds(
+  db: Db,
+  group: string | undefined,
+  period: { leastMs: number; msEach: number; mostMs: number },
+): Promise<string[]> {
+  const claimed = await db.query<{ id: string }>(
+    `with due as (
+       select now() - least($4, greatest($2, count(*) * $3)) * interval '1 ms' as before
+       from keelsync.connectors)
+     insert into keelsync.links as l (connector_id, link)
+     select id, 'round' from keelsync.connectors c
+     where coalesce(config->>'workerGroup', $1) is not distinct from $1 and not exists (
+       select from keelsync.links, due where connector_id = c.id and link = 'round' and seen_at >= before)
+     order by id
      on conflict (connector_id, link) do update set seen_at = now()
-     where l.seen_at < now() - $2 * interval '1 ms' returning 1`,
-    [connectorId, periodMs],
+     where l.seen_at < (select before from due) returning connector_id as id`,
+    [group ?? null, period.leastMs, period.msEach, period.mostMs],
   );
-  return claimed.length > 0;
+  return claimed.map(({ id }) => id);
 }
 
 /** What was seen before a pause says nothing about the time after it. */

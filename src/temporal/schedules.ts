@@ -141,12 +141,13 @@ export async function seeSchedules(
   const pausedByHand: string[] = [];
   let complete = true;
   for (const workflow of SCHEDULED) {
+    if (wantedBy(config, workflow).schedule === undefined) continue;
     const id = scheduleId(taskQueue, name, workflow);
     const found = await client.schedule.getHandle(id).describe().catch(unlessMissing);
     definitions.push(
       found && [found.spec, found.action, found.policies, found.state.remainingActions],
     );
-    if (!found && wantedBy(config, workflow).schedule !== undefined) complete = false;
+    if (!found) complete = false;
     if (found?.state.paused && found.state.note !== PAUSE_NOTE) pausedByHand.push(id);
   }
   return { digest: hashOf(JSON.stringify(definitions)), complete, pausedByHand };

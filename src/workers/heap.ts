@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 
-const GROWTH_PERCENT = 40;
+const GROWTH_PERCENT = 80;
 
 /**
  * On a large machine V8 lets the heap grow to four times what is alive before it collects. Batches

@@ -1,11 +1,13 @@
 import pMap from 'p-map';
 import { contextOf, type Environment } from '../activities/environment';
+import { reportFrom } from '../activities/report';
 import { withSink, withSource } from '../connectors/open';
+import { observe } from '../health/observe';
 import { messageOf, type Problem, problemOf } from '../model/errors';
 import type { Review, Sink } from '../model/sink';
 import { agentId } from '../model/workflow-inputs';
 import { type Connector, listConnectors } from '../state/connectors';
-import { claimRound, forgetAdapterLinks, saveLink } from '../state/links';
+import { claimRounds, forgetAdapterLinks, saveLinks, type SeenLink } from '../state/links';
 import { listOpenRuns } from '../state/runs';
 import {
   endTargetCondition,
@@ -19,7 +21,8 @@ import { checkTemporal, tellAgent } from './temporal-links';
 
 // Looks at every link between a source and its sink, also while nothing flows through it.
 
-const ROUND_MS = 12_000;
+/** How often each is looked at: less often among many, and always well before health calls it unknown. */
+const ROUND = { leastMs: 12_000, msEach: 200, mostMs: 40_000 };
 const PROBE_MS = 10_000;
 const CONNECTORS_AT_ONCE = 8;
 /** After a rebuild that did not mend a misfit, the next one waits this long. */
@@ -73,13 +76,12 @@ async function checkAdapters(
   env: Environment,
   connector: Connector,
   outer: AbortSignal,
-): Promise<void> {
-  const { store } = env;
-  const { id: connectorId, config } = connector;
+): Promise<SeenLink[]> {
+  const { config } = connector;
   const signal = AbortSignal.any([outer, AbortSignal.timeout(PROBE_MS)]);
   const context = contextOf(env, connector, signal);
 
-  async function probe(link: 'source' | 'sink', ask: () => Promise<unknown>): Promise<void> {
+  async function probe(link: 'source' | 'sink', ask: () => Promise<unknown>): Promise<SeenLink> {
     const silent: Problem = {
       code: 'NO_ANSWER',
       message: `the ${link} did not answer within ${PROBE_MS / 1000} seconds`,
@@ -89,11 +91,11 @@ async function checkAdapters(
       () => null,
       (error: unknown) => (signal.aborted ? silent : problemOf(error)),
     );
-    if (!outer.aborted) await saveLink(store, connectorId, link, problem);
+    return { link, problem };
   }
 
   // A scan's source is asked by each run, and may be one that counts requests.
-  await Promise.all([
+  return Promise.all([
     probe(
       'source',
       async () =>
@@ -109,26 +111,38 @@ export async function checkLinks(
   group: string | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  async function round(connector: Connector): Promise<void> {
-    if (signal.aborted || (connector.config.workerGroup ?? group) !== group) return;
-    if (!(await claimRound(env.store, connector.id, ROUND_MS))) return;
-    await Promise.all([
+  const { store } = env;
+  const ids = await claimRounds(store, group, ROUND);
+  if (ids.length === 0) return;
+  const agents = new Map<string, string | null>();
+
+  async function look(connector: Connector): Promise<void> {
+    const [temporal, adapters] = await Promise.all([
       checkTemporal(env, connector),
       connector.desired === 'running' && !connector.retire
         ? checkAdapters(env, connector, signal)
-        : forgetAdapterLinks(env.store, connector.id),
+        : forgetAdapterLinks(store, connector.id).then(() => []),
     ]);
-    await tellAgent(env, connector.name);
+    agents.set(connector.id, temporal.agentAt);
+    if (!signal.aborted) await saveLinks(store, connector.id, [...temporal.links, ...adapters]);
   }
-  await pMap(
-    await listConnectors(env.store),
-    (connector) =>
-      round(connector).catch((error: unknown) =>
-        env.log.debug(
-          { connector: connector.name, cause: messageOf(error) },
-          'its links could not be checked',
+
+  const each = <T>(all: T[], work: (one: T) => Promise<void>): Promise<unknown> =>
+    pMap(
+      all,
+      (one) =>
+        signal.aborted ||
+        work(one).catch((error: unknown) =>
+          env.log.debug({ cause: messageOf(error) }, "a connector's links could not be checked"),
         ),
-      ),
-    { concurrency: CONNECTORS_AT_ONCE },
+      { concurrency: CONNECTORS_AT_ONCE },
+    );
+  const connectors = await listConnectors(store, ids);
+  await each(connectors, look);
+  await each(await observe(store, connectors), (seen) =>
+    tellAgent(env, seen.connector.name, {
+      agentAt: agents.get(seen.connector.id) ?? null,
+      report: reportFrom(seen),
+    }),
   );
 }

@@ -1,19 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Environment } from '../activities/environment';
-import { isRunning } from '../activities/orphaned-runs';
 import { reportOf } from '../activities/report';
 import { hashOf } from '../model/digest';
 import { messageOf } from '../model/errors';
+import type { Report } from '../model/lifecycle';
 import { agentId } from '../model/workflow-inputs';
 import { type Connector, findConnector } from '../state/connectors';
-import { listLinks, saveLink } from '../state/links';
+import { listLinks, type SeenLink } from '../state/links';
 import { wakeAgent } from '../temporal/agents';
 import { applySchedules, deleteSchedules, seeSchedules } from '../temporal/schedules';
 
 const DEADLINE_MS = 8000;
 
 /** Puts back Schedules that are missing or were edited. A pause is honoured, and shown. */
-async function keepSchedules(env: Environment, connector: Connector): Promise<void> {
+async function keepSchedules(env: Environment, connector: Connector): Promise<SeenLink[]> {
   const { store, client } = env;
   const { taskQueue } = env.installation;
   const { id, name, config, desired } = connector;
@@ -24,7 +25,7 @@ async function keepSchedules(env: Environment, connector: Connector): Promise<vo
   if (doubted) {
     await applySchedules(client, taskQueue, { name, config, paused: desired !== 'running' });
     const now = await findConnector(store, name);
-    if (!now || now.retire) return deleteSchedules(client, taskQueue, name);
+    if (!now || now.retire) return deleteSchedules(client, taskQueue, name).then(() => []);
     // The update may have undone a pause or resume that came in between.
     if (now.desired !== desired || now.settled < now.wanted)
       await wakeAgent(client, taskQueue, name);
@@ -38,45 +39,67 @@ async function keepSchedules(env: Environment, connector: Connector): Promise<vo
   // An edit just behind the update would pass for what was applied, so two rounds must see the same.
   const memo = memoOf(seen.digest);
   const once = `once ${memo}`;
-  await saveLink(store, id, 'schedule', paused || null, doubted && known !== once ? once : memo);
+  return [
+    { link: 'schedule', problem: paused || null, memo: doubted && known !== once ? once : memo },
+  ];
 }
 
-/** Puts back what a connector has in Temporal, and records whether Temporal answered. */
-export async function checkTemporal(env: Environment, connector: Connector): Promise<void> {
-  const { store, client } = env;
+export interface TemporalSeen {
+  links: SeenLink[];
+  /** Changes with every event of the agent. Null if it was not seen running. */
+  agentAt: string | null;
+}
+
+async function agentMoment({ client }: Environment, workflowId: string): Promise<string | null> {
+  try {
+    const { status, runId, historyLength } = await client.workflow.getHandle(workflowId).describe();
+    return status.name === 'RUNNING' ? `${runId} ${historyLength}` : null;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return null;
+    throw error;
+  }
+}
+
+/** Puts back what a connector has in Temporal, and says whether Temporal answered. */
+export function checkTemporal(env: Environment, connector: Connector): Promise<TemporalSeen> {
+  const { client } = env;
   const { taskQueue } = env.installation;
-  const problem = await client
-    .withDeadline(Date.now() + DEADLINE_MS, async () => {
-      if (!(await isRunning(env, agentId(taskQueue, connector.name))))
-        await wakeAgent(client, taskQueue, connector.name);
-      if (!connector.retire) await keepSchedules(env, connector);
-      return null;
+  return client
+    .withDeadline(Date.now() + DEADLINE_MS, async (): Promise<TemporalSeen> => {
+      const agentAt = await agentMoment(env, agentId(taskQueue, connector.name));
+      if (agentAt === null) await wakeAgent(client, taskQueue, connector.name);
+      const links = connector.retire ? [] : await keepSchedules(env, connector);
+      return { agentAt, links: [...links, { link: 'temporal', problem: null }] };
     })
-    .catch((error: unknown) => ({
-      code: 'TEMPORAL_UNREACHABLE',
-      message: `the workers cannot use Temporal: ${messageOf(error)}`,
-      remedy:
-        'Check that Temporal is running and has the namespace. Everything goes on by itself once it does.',
-    }));
-  await saveLink(store, connector.id, 'temporal', problem);
+    .catch((error: unknown) => {
+      const problem = {
+        code: 'TEMPORAL_UNREACHABLE',
+        message: `the workers cannot use Temporal: ${messageOf(error)}`,
+        remedy:
+          'Check that Temporal is running and has the namespace. Everything goes on by itself once it does.',
+      };
+      return { agentAt: null, links: [{ link: 'temporal', problem }] };
+    });
 }
 
 /** By workflow id: when an agent last agreed. Temporal Cloud bills queries, so an idle one is not asked. */
 const agreed = new Map<string, string>();
 
-/** Makes the agent's query and details say what `status` says. */
-export async function tellAgent(env: Environment, name: string): Promise<void> {
+/** Makes the agent's query and details say what `status` says. `lately` spares an idle one any request. */
+export async function tellAgent(
+  env: Environment,
+  name: string,
+  lately: { agentAt: string | null; report: Report },
+): Promise<void> {
   const { client, installation } = env;
   const agent = client.workflow.getHandle(agentId(installation.taskQueue, name));
+  if (agreed.get(agent.workflowId) === JSON.stringify([lately.agentAt, lately.report])) return;
   await client.withDeadline(Date.now() + DEADLINE_MS, async () => {
     const report = await reportOf(env, name);
     if (!report) return;
-    const { runId, historyLength } = await agent.describe();
-    const moment = JSON.stringify([runId, historyLength, report]);
-    if (agreed.get(agent.workflowId) === moment) return;
     const shown = await agent.query<object>('status');
-    if (isDeepStrictEqual(shown, { connector: name, ...report }))
-      agreed.set(agent.workflowId, moment);
-    else await agent.signal('health', report);
+    if (!isDeepStrictEqual(shown, { connector: name, ...report }))
+      await agent.signal('health', report);
+    else if (lately.agentAt) agreed.set(agent.workflowId, JSON.stringify([lately.agentAt, report]));
   });
 }

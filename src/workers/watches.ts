@@ -8,9 +8,9 @@ import { messageOf, problemOf } from '../model/errors';
 import { encodeId } from '../model/ids';
 import type { Key, Target } from '../model/target';
 import { agentId } from '../model/workflow-inputs';
-import { type Connector, listConnectors } from '../state/connectors';
+import { type Connector, connectorsDigest, listConnectors } from '../state/connectors';
 import { findLatestSync } from '../state/latest-sync';
-import { forgetLink, saveLink } from '../state/links';
+import { forgetLink, saveLinks } from '../state/links';
 import { enqueue, pageQueue } from '../state/queue';
 import { pause } from '../sync/job/job';
 
@@ -110,7 +110,9 @@ async function watchOne(
         });
       } catch (error) {
         missed = true;
-        await saveLink(env.store, connector.id, 'watch', problemOf(error)).catch(() => {});
+        await saveLinks(env.store, connector.id, [
+          { link: 'watch', problem: problemOf(error) },
+        ]).catch(() => {});
         await pause({ signal }, RETRY_MS).catch(() => {});
       }
     }
@@ -126,11 +128,16 @@ export async function keepWatches(
   signal: AbortSignal,
 ): Promise<void> {
   const watches = new Map<string, AbortController>();
+  let known = { digest: '', connectors: [] as Connector[] };
   for (; !signal.aborted; await pause({ signal }, LOOK_MS).catch(() => {})) {
-    const connectors = await listConnectors(env.store).catch(() => null);
-    if (connectors === null) continue;
+    try {
+      const digest = await connectorsDigest(env.store);
+      if (digest !== known.digest) known = { digest, connectors: await listConnectors(env.store) };
+    } catch {
+      continue;
+    }
     const wanted = new Map(
-      connectors
+      known.connectors
         .filter(
           ({ config, desired, retire }) =>
             isWatched(config) &&

@@ -16,7 +16,7 @@ export interface Action {
 }
 
 /** One longer id would fail its whole request. */
-const MAX_ID_BYTES = 512;
+export const MAX_ID_BYTES = 512;
 
 const CLOSING_BRACE = 0x7d;
 const SPACE = 0x20;
@@ -31,11 +31,12 @@ function addressOf(id: string, location: Location | undefined): string {
   return `{"_id":${JSON.stringify(id)}${routing}`;
 }
 
-const versioned = (stamp: Stamp): string => `,"version":${stamp},"version_type":"external"}}\n`;
+export const versioned = (stamp: Stamp): string =>
+  `,"version":${stamp},"version_type":"external"}}\n`;
 
-/** A guess at the length of a batch's actions, which as a rule saves growing their buffer. */
-export const bytesOfActions = ({ ids, bodies }: WriteBatch): number =>
-  bodies.length + 250 * ids.length;
+/** How every document starts. The id prefix stands for the target, so that a query on it selects exactly the target's ids. */
+export const ownerOf = (connectorId: string, { ids }: Target): string =>
+  `{"_keelsync":{"connector":${JSON.stringify(connectorId)},"target":${JSON.stringify(ids.prefix)}`;
 
 export function* actionsOf(
   connectorId: string,
@@ -46,8 +47,7 @@ export function* actionsOf(
 ): Generator<Action | Refusal> {
   const { ids, bodies, offsets, marks, keys, locations } = batch;
   const version = versioned(stamp);
-  // The id prefix stands for the target, so that a query on it selects exactly the target's ids.
-  const owner = `{"_keelsync":{"connector":${JSON.stringify(connectorId)},"target":${JSON.stringify(target.ids.prefix)}`;
+  const owner = ownerOf(connectorId, target);
 
   function actionOf(at: number): Action | Refusal {
     const id = ids[at] as string;

@@ -75,15 +75,17 @@ function reordered(actions: Part[], answers: Answer[]): Answer[] {
   return actions.map(({ id, deletes }) => byAction.get((deletes ? '-' : '+') + id)?.shift() ?? {});
 }
 
-const UNIFORM = { created: 201, updated: 200 };
+const [REPLY_START, UPDATED] = ['{"items":[', '{"index":{"status":200}},'];
+const LAST_DIGIT = REPLY_START.length + UPDATED.indexOf('}') - 1;
 
-/** The effect that all `count` writes had, if the reply says just that. Parsing it would cost more than sending them did. */
-export function uniformEffect(text: string, count: number): keyof Applied | null {
-  for (const effect of ['created', 'updated'] as const) {
-    const one = `{"index":{"status":${UNIFORM[effect]}}}`;
-    if (text === `{"items":[${`${one},`.repeat(count - 1)}${one}]}`) return effect;
-  }
-  return null;
+/** The counts of a reply that says only that `count` documents were stored. Parsing it would cost more than sending them. */
+export function allStored(text: string, count: number): Applied | null {
+  let created = 0;
+  for (let at = 0; at < count; at++) if (text[LAST_DIGIT + at * UPDATED.length] === '1') created++;
+  const item = created === count ? UPDATED.replace('200', '201') : UPDATED;
+  const alike = created > 0 && created < count ? text.replaceAll(':201}', ':200}') : text;
+  if (alike !== `${REPLY_START}${item.repeat(count).slice(0, -1)}]}`) return null;
+  return { created, updated: count - created, deleted: 0, absent: 0 };
 }
 
 export function addAnswers(

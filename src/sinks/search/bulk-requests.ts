@@ -41,16 +41,13 @@ export function* requestsOf(
   limits: SearchSinkConfig['bulk'],
   entries: Iterable<Action | Refusal>,
   refused: Map<number, Refusal>,
-  expectedBytes = 0,
 ): Generator<BulkRequest> {
   const maxBytes = sizeBytes(limits.maxBytes) - GUARD.length;
   const maxDocumentBytes = sizeBytes(limits.maxDocumentBytes);
   const parts: Part[] = [];
   let position = -1;
   // Each action goes into the buffer at once: what outlives its turn is what the collector pays for.
-  const allocate = (): Buffer =>
-    Buffer.allocUnsafe(Math.min(maxBytes + GUARD.length, FIRST_BUFFER_BYTES + expectedBytes));
-  let buffer = allocate();
+  let buffer = Buffer.allocUnsafe(FIRST_BUFFER_BYTES);
   let filled = 0;
 
   for (const entry of entries) {
@@ -68,11 +65,11 @@ export function* requestsOf(
     }
     if (parts.length > 0 && (parts.length === limits.maxDocuments || filled + bytes > maxBytes)) {
       yield { body: buffer.subarray(0, filled), parts: parts.splice(0) };
-      buffer = allocate();
+      buffer = Buffer.allocUnsafe(FIRST_BUFFER_BYTES);
       filled = 0;
     }
     if (filled + bytes > buffer.length) {
-      const larger = Buffer.allocUnsafe(Math.max(4 * buffer.length, filled + bytes));
+      const larger = Buffer.allocUnsafe(Math.max(8 * buffer.length, filled + bytes));
       buffer.copy(larger, 0, 0, filled);
       buffer = larger;
     }

@@ -6,9 +6,9 @@ import type { AdapterContext } from '../../model/context';
 import type { Sink, StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
 import { collectFindings } from '../claims';
-import { actionsOf, bytesOfActions } from './actions';
+import { actionsOf } from './actions';
 import { admit } from './admission';
-import { sendBulk } from './bulk';
+import { sendBulk, sendPlain } from './bulk';
 import { checkIndex } from './check';
 import { type Cluster, connectCluster } from './cluster';
 import { indexNameOf, type SearchSinkConfig } from './config';
@@ -129,10 +129,8 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
             : aidFor(index, target, batch.bodies);
         const actions = actionsOf(cluster.context.connectorId, target, batch, stamp, aid);
         if (isRouted(index, target)) return await sendRouted(cluster, index, [...actions], stamp);
-        return await sendBulk(cluster, writeAlias(index), actions, {
-          mayPipe: hasIngestPipeline(index),
-          bytes: bytesOfActions(batch),
-        });
+        const plain = !aid && (await sendPlain(cluster, index, { target, batch, stamp }, actions));
+        return plain || (await sendBulk(cluster, writeAlias(index), actions));
       } catch (error) {
         writable.delete(name);
         throw error;

@@ -1,12 +1,11 @@
 import { KeelsyncError, SUPERSEDED } from '../../model/errors';
 import { haltedRefusal, mayWrite } from '../../model/lifecycle';
 import { type Connector, getConnector } from '../../state/connectors';
-import { insertLease, type Lease, releaseLease, renewLease } from '../../state/leases';
+import { insertLease, type Lease, releaseLease } from '../../state/leases';
 import { findRun } from '../../state/runs';
 import type { Db, Store } from '../../state/store';
 import { leaseLost } from './job';
-
-const RENEW_MS = 1000;
+import { keepRenewed } from './renewal';
 
 export interface LeaseRequest {
   connector: string;
@@ -65,16 +64,7 @@ export async function withLease<T>(
 
   const own = new AbortController();
   const signal = AbortSignal.any([outer, own.signal]);
-  let renewing = false;
-  const timer = setInterval(() => {
-    if (renewing) return;
-    renewing = true;
-    // While the state store is down, no stamp can be had, so nothing is written either.
-    void renewLease(store, lease)
-      .then((held) => held || own.abort(leaseLost()))
-      .catch(() => {})
-      .finally(() => (renewing = false));
-  }, RENEW_MS);
+  const stopRenewing = keepRenewed(store, lease, () => own.abort(leaseLost()));
   try {
     return await work({ connector, lease, signal, abort: (reason) => own.abort(reason) });
   } catch (error) {
@@ -82,7 +72,7 @@ export async function withLease<T>(
     throw signal.aborted ? signal.reason : error;
   } finally {
     own.abort(leaseLost());
-    clearInterval(timer);
+    stopRenewing();
     await releaseLease(store, lease).catch(() => {});
   }
 }

@@ -97,6 +97,27 @@ test('digests find the same orphans as a full scroll, and look at far fewer docu
   }
 });
 
+test('orphans are found from the digests with no listing, also beside missing rows', async () => {
+  await shop.createTable('items', 60_000);
+  await shop.start(['items']);
+  await unheard('DELETE FROM items WHERE id IN (5, 500, 50000)');
+  expect(await keelsync.ok('reconcile', 'shop')).toMatchObject({
+    keysListed: 0,
+    documentsScanned: 3,
+    stats: { deleted: 3 },
+  });
+
+  // Now many ranges hold several orphans, or an orphan and a row that the index lacks.
+  await unheard(`DELETE FROM items WHERE id % 12 = 0;
+    INSERT INTO items SELECT -n FROM generate_series(1, 2000) n`);
+  const run = await keelsync.ok('reconcile', 'shop');
+  expect(run.stats.deleted).toBe(5000);
+  expect(run.documentsScanned).toBeLessThan(6000);
+  const rows = await shop.rowsOf('items');
+  const ids = await index.ids();
+  expect([ids.length, ids.filter((id) => !(id in rows))]).toEqual([54_997, []]);
+});
+
 test("another tool's index is adopted: its orphans go, and its foreign documents stay", async () => {
   await shop.createTable('items', 1100);
   const written = Array.from({ length: 1200 }, (_, at) => [

@@ -1,3 +1,4 @@
+import { agentId } from '../../../src/model/workflow-inputs';
 import { eventually } from '../../support/eventually';
 import type { Fault } from '../../support/fault-proxy';
 import { BULK, idsSent, useShop } from './shop';
@@ -175,4 +176,18 @@ test('an index refreshes seldom while it is first filled, and as before once tha
   await keelsync.startWorker();
   await shop.expectExact('items');
   expect(await interval()).toBeUndefined();
+});
+
+test("a dead worker's stream is taken over by its lease, not by a missed heartbeat", async () => {
+  await shop.createTable('items', 10);
+  await shop.start(['items']);
+  await killWorker();
+  await db.query(`UPDATE items SET name = 'later'`);
+  await keelsync.startWorker();
+  await shop.expectExact('items');
+  const { raw } = await keelsync.temporal.workflow
+    .getHandle(agentId(keelsync.taskQueue, 'shop'))
+    .describe();
+  const stream = raw.pendingActivities!.find(({ activityType }) => activityType!.name === 'stream');
+  expect(stream!.lastFailure!.applicationFailureInfo!.type).toBe('WORKER_SILENT');
 });

@@ -1,5 +1,5 @@
 import { eventually } from '../../support/eventually';
-import { BULK, idOf, NO_DRIFT, useShop } from './shop';
+import { BULK, idOf, idsSent, NO_DRIFT, useShop } from './shop';
 
 const shop = useShop();
 const { keelsync, db, index } = shop;
@@ -136,4 +136,17 @@ test('a changed joined row reaches every document, although the worker dies half
     documents.filter(({ id, tags }) => `${tags.map((tag: any) => tag.id)}` !== `${tagsOf(id)}`),
   ).toEqual([]);
   expect((await keelsync.ok('verify', 'shop')).drift).toEqual(NO_DRIFT);
+});
+
+test('a stream that is behind writes a row once, however often it has changed', async () => {
+  await shop.createTable('items', 1500);
+  await shop.start(['items']);
+  await shop.keelsync.ok('pause', 'shop');
+  for (let pass = 0; pass < 20; pass++) await shop.db.query(`UPDATE items SET name = 'p${pass}'`);
+  await shop.db.query('DELETE FROM items WHERE id <= 100');
+  shop.proxy().requests.length = 0;
+  await shop.keelsync.ok('resume', 'shop');
+  await shop.expectExact('items');
+  // A busy machine may pause the feed, which ends a gathering early.
+  expect(idsSent(shop.proxy().requests, 'index').length).toBeLessThan(10_000);
 });
