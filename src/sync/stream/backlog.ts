@@ -8,13 +8,18 @@ import {
   saveTargetCondition,
 } from '../../state/target-conditions';
 import { changesOf, fenced, type Job, keyOf, pause } from '../job/job';
+import { slices } from '../job/overlap';
 import type { Refreshed } from '../refresh/attempt';
 import { commit } from '../refresh/commit';
 import { bySink } from '../refresh/counters';
 import type { Refresher } from '../refresh/refresh';
 
-const PAGE = 500;
-const POLL_MS = 1000;
+const PAGE = 4000;
+/** So many keys of a page are refreshed together, beside the others. */
+const PART = 2000;
+/** The stream itself says when it has queued something. Other writers seldom do. */
+const POLL_MS = 5000;
+const STALLED_POLL_MS = 1000;
 const RETRY_MS = 3000;
 
 export type Writers = Map<string, { target: Target; refresher: Refresher }>;
@@ -29,6 +34,11 @@ export interface Backlog {
   work(inTurn: InTurn): Promise<never>;
 }
 
+function refreshQueued(refresher: Refresher, items: Queued[]): Promise<Refreshed> {
+  const keys = items.flatMap(({ key }) => key ?? []);
+  return keys.length === items.length ? refresher.refreshKeys(keys) : refresher.refresh(items);
+}
+
 export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> {
   const { store, connector } = job;
   /** When each stalled target is tried again. */
@@ -36,6 +46,9 @@ export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> 
   for (const { target, kind } of await listTargetConditions(store, connector.id)) {
     if (kind === 'stall' && writers.has(target)) stalled.set(target, 0);
   }
+
+  let wake = new AbortController();
+  job.signal.addEventListener('abort', () => wake.abort());
 
   async function stall(target: Target, error: unknown): Promise<void> {
     if (!isConfined(error)) throw error;
@@ -68,11 +81,17 @@ export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> 
     try {
       if (fanOuts.length > 0) await expand(target, fanOuts);
       if (items.length > 0) {
-        await inTurn(async () =>
-          commit(job, [await refresher.refresh(items)], bySink, (tx) =>
-            dequeue(tx, keyOf(job, target), items),
+        const refreshPart = async (part: Queued[]): Promise<void> =>
+          commit(job, [await refreshQueued(refresher, part)], bySink, (tx) =>
+            dequeue(tx, keyOf(job, target), part),
+          );
+        const parts = [...slices(items, PART)];
+        const ends = await Promise.allSettled(
+          parts.map((part) =>
+            job.sink.versioned ? refreshPart(part) : inTurn(() => refreshPart(part)),
           ),
         );
+        for (const end of ends) if (end.status === 'rejected') throw end.reason;
       }
       await release(name);
     } catch (error) {
@@ -92,16 +111,20 @@ export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> 
       }
       const items = keys.map((key) => refOf(target.ids, key));
       await fenced(job, (tx) => enqueue(tx, keyOf(job, target), items));
+      wake.abort();
       return [];
     },
 
     async defer(name, fanOuts) {
       if (writers.has(name))
         await fenced(job, (tx) => enqueueFanOuts(tx, keyOf(job, { name }), fanOuts));
+      wake.abort();
     },
 
     async work(inTurn) {
       for (;;) {
+        wake = new AbortController();
+        job.signal.throwIfAborted();
         const due = [...writers.keys()].filter((name) => (stalled.get(name) ?? 0) <= Date.now());
         const page = await pageQueue(store, connector.id, due, PAGE);
         for (const name of new Set(page.map(({ target }) => target))) {
@@ -113,7 +136,7 @@ export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> 
         }
         if (page.length > 0) continue;
         for (const name of due) await release(name);
-        await pause(job, POLL_MS);
+        await pause(wake, stalled.size > 0 ? STALLED_POLL_MS : POLL_MS).catch(() => {});
       }
     },
   };

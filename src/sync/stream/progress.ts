@@ -12,12 +12,16 @@ import { hasWorkLeft } from '../survey/faults';
 
 const BUSY_COMMIT_MS = 200;
 const IDLE_COMMIT_MS = 5000;
+/** A stream that has had no change for this long does its chores less often, by this factor. */
+const DORMANT = { afterMs: 60_000, factor: 3 };
 const MAX_PENDING_ITEMS = 10_000;
 
 export interface StreamProgress {
   /** Takes the batches in order, each once the sink has settled all of it. */
   record(batch: ChangeBatch, refreshes: Refreshed[]): Promise<void>;
   reportTrouble(problem: Problem): Promise<void>;
+  /** How long to wait between chores that an active stream does every `ms`. */
+  interval(ms: number): number;
 }
 
 /**
@@ -35,6 +39,10 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
   let settledAt = 0;
   /** Counts of a transaction that has not ended. A crash replays all of it, so they wait for its end. */
   let unfinished = noCounts();
+
+  let changedAt = Date.now();
+  const interval = (ms: number): number =>
+    Date.now() - changedAt > DORMANT.afterMs ? DORMANT.factor * ms : ms;
 
   async function settle(): Promise<void> {
     settled = !(await hasWorkLeft(store, connector.id));
@@ -64,7 +72,9 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
   }
 
   return {
+    interval,
     async record(batch, refreshes) {
+      if (batch.committedAt !== null) changedAt = Date.now();
       if (batch.position === null && position !== null) await save();
       if (batch.committedAt !== null || pending.length === 0) {
         lagSeconds = Math.max(0, Date.now() - (batch.committedAt ?? Infinity)) / 1000;
@@ -76,7 +86,7 @@ export function streamProgress(job: Job, feed: ChangeFeed): StreamProgress {
         0,
       );
       const quiet = items === 0 && settled && lagSeconds === 0;
-      const due = Date.now() - committedAt >= (quiet ? IDLE_COMMIT_MS : BUSY_COMMIT_MS);
+      const due = Date.now() - committedAt >= (quiet ? interval(IDLE_COMMIT_MS) : BUSY_COMMIT_MS);
       if (due || batch.marked || items >= MAX_PENDING_ITEMS) await save();
     },
     async reportTrouble(problem) {

@@ -16,7 +16,7 @@ import { workableTargets } from '../survey/surveyed';
 import { type Backlog, openBacklog, type Writers } from './backlog';
 import { coalesced } from './coalesce';
 import { findGap } from './cursor';
-import { streamProgress } from './progress';
+import { type StreamProgress, streamProgress } from './progress';
 import { applyTruncation } from './truncation';
 
 const KEYS_PER_BATCH = 2000;
@@ -46,7 +46,7 @@ async function isWorkAbandoned({ store, connector: { id } }: Job): Promise<boole
   return (await hasWorkLeft(store, id)) && (await listOpenRuns(store, id)).length === 0;
 }
 
-async function watch(job: Job): Promise<never> {
+async function watch(job: Job, progress: StreamProgress): Promise<never> {
   // One look may fall between two runs.
   let abandoned = 0;
   async function look(): Promise<boolean> {
@@ -54,7 +54,7 @@ async function watch(job: Job): Promise<never> {
     return abandoned > 1 || needsSurvey(job);
   }
   for (;;) {
-    await pause(job, WATCH_MS);
+    await pause(job, progress.interval(WATCH_MS));
     const moved = await look().catch((error: unknown) => {
       // The writes find out about an outage by themselves, and wait it out without reconnecting.
       if (blameOf(error) === 'transient') return false;
@@ -106,7 +106,7 @@ async function follow(job: Job, targets: Target[], feed: ChangeFeed): Promise<vo
       await progress.record(batch, refreshes);
     },
   );
-  await together(job, [changes, backlog.work(inTurn), watch(job)]);
+  await together(job, [changes, backlog.work(inTurn), watch(job, progress)]);
 }
 
 /** Follows the source's changes. It returns only when the connector must be surveyed again. */

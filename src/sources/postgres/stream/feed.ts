@@ -21,6 +21,7 @@ import { awaitVisible } from './visibility';
 import { addValue } from './watches';
 
 const TERMINATED = '57P01';
+const IDLE_POSITION_MS = 5000;
 
 /** How far the slot is confirmed. */
 async function requireSlot(db: Database, slot: string): Promise<Lsn> {
@@ -86,8 +87,12 @@ export async function openFeed(
   );
   let size = 0;
   async function* batches(): AsyncGenerator<ChangeBatch, never> {
-    for (let guarded = from; ;) {
+    for (let guarded = from, idleSince = 0; ;) {
       const stretch = await nextStretch(size);
+      // Other databases move the log all the time, and each new position costs a query.
+      const isIdle = stretch.xids.size === 0 && !stretch.marked && stretch.position !== null;
+      if (isIdle && Date.now() - idleSince < IDLE_POSITION_MS) stretch.position = guarded;
+      else idleSince = isIdle ? Date.now() : 0;
       const moves = stretch.position !== null && comparePositions(stretch.position, guarded) > 0;
       await Promise.all([awaitVisible(db, stretch.xids, whileStalled), moves && guard()]);
       guarded = stretch.position ?? guarded;
