@@ -131,10 +131,14 @@ export async function checkLinks(
     pMap(
       all,
       (one) =>
-        signal.aborted ||
-        work(one).catch((error: unknown) =>
-          env.log.debug({ cause: messageOf(error) }, "a connector's links could not be checked"),
-        ),
+        signal.aborted
+          ? undefined
+          : work(one).catch((error: unknown) =>
+              env.log.debug(
+                { cause: messageOf(error) },
+                "a connector's links could not be checked",
+              ),
+            ),
       { concurrency: CONNECTORS_AT_ONCE },
     );
   const connectors = await listConnectors(store, ids);
