@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { processTimes, spentSince } from './processes';
 
 const MEMORY_LIMIT_MIB = 512;
 const MEMORY_GROWTH = 1.25;
@@ -18,6 +19,8 @@ export interface Timed {
   seconds: number;
   /** Of every process, which shows whether the work was waiting or computing. */
   machineCpuSeconds: number;
+  /** By the name of the program, for those that were running at the end. */
+  programs?: Record<string, number>;
 }
 
 function machineCpuSeconds(): number {
@@ -25,11 +28,13 @@ function machineCpuSeconds(): number {
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<Timed> {
+  const processes = processTimes();
   const [started, cpu] = [performance.now(), machineCpuSeconds()];
   await work();
   return {
     seconds: (performance.now() - started) / 1000,
     machineCpuSeconds: machineCpuSeconds() - cpu,
+    programs: spentSince(processes),
   };
 }
 

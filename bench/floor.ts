@@ -5,7 +5,7 @@ import type { Target } from '../src/model/target';
 import { type Action, actionsOf } from '../src/sinks/search/actions';
 import { AFTER_FILLING, WHILE_FILLING } from '../src/sinks/search/filling';
 import { openSource, sourceDescriptor } from '../src/sources/registry';
-import { ROWS_PER_READ } from '../src/sync/refresh/ranges';
+import { ROWS_PER_PACKED_READ } from '../src/sync/refresh/ranges';
 import { batchOf } from '../test/sinks/fixtures';
 import { adapterContext } from '../test/support/adapter-context';
 import { timed, type Timed } from './figures';
@@ -35,7 +35,7 @@ export async function prebuild<Batch>(
     const batches: Batch[] = [];
     for (let after: string | null = null; ;) {
       const range = { after, until: rows < table.rows ? String(rows) : null };
-      const page = await source.ranges!.read(target, range, ROWS_PER_READ);
+      const page = await source.ranges!.read(target, range, ROWS_PER_PACKED_READ);
       if (page.length === 0) return batches;
       after = page.at(-1)!.key as string;
       const writes = page.map((item): Put => {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createInstallation, type Installation } from '../test/support/installation';
 import { timed, type Timed } from './figures';
+import { processOf } from './processes';
 
-const TICKS_PER_SECOND = 100;
 const DEFAULT_HEARTBEAT_TIMEOUT = '20s';
 
 export interface Usage extends Timed {
@@ -23,10 +23,7 @@ export async function install(): Promise<Installation> {
 }
 
 /** Of a process and of its children that have ended. */
-export function cpuSecondsOf(pid: number): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
-}
+export const cpuSecondsOf = (pid: number): number => processOf(pid).seconds;
 
 /** The kernel's own figure: `VmRSS` now, or `VmHWM`, the most that it has ever been. */
 export function residentMiB(pid: number, field: 'VmRSS' | 'VmHWM'): number {

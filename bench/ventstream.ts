@@ -34,8 +34,11 @@ export interface VentStream {
   index: Index;
   /** From before its process starts until `isDone` holds. The process is then stopped. */
   run(isDone: () => Promise<boolean>): Promise<Usage>;
-  /** The same, until the index can be searched and has this many documents. */
-  bootstrap(documents: number): Promise<Usage>;
+  /**
+   * The same, until the index can be searched and has this many documents. It leaves an index's
+   * settings alone. With `unrefreshed`, the refresh is turned off for it by hand.
+   */
+  bootstrap(documents: number, options?: { unrefreshed: boolean }): Promise<Usage>;
   close(): Promise<void>;
 }
 
@@ -47,8 +50,6 @@ export async function openVentStream(
 ): Promise<VentStream> {
   const folder = mkdtempSync(join(tmpdir(), 'ventstream-'));
   const index = await indexLike(model, ['_keelsync']);
-  // It leaves an index's settings alone, and its own benchmark turns the refresh off by hand.
-  await search('PUT', `${index.name}/_settings`, { 'index.refresh_interval': '-1' });
   const document = {
     name: 'documents',
     primary: { table, pk: 'id' },
@@ -93,13 +94,16 @@ export async function openVentStream(
   return {
     index,
     run,
-    bootstrap: (documents) =>
-      run(async () => {
+    async bootstrap(documents, options) {
+      if (options?.unrefreshed)
+        await search('PUT', `${index.name}/_settings`, { 'index.refresh_interval': '-1' });
+      return run(async () => {
         const { _all } = await search('GET', `${index.name}/_stats/indexing`);
         if (_all.primaries.indexing.index_total < documents) return false;
         await refresh(index.name);
         return (await countOf(index.name)) === documents;
-      }),
+      });
+    },
     async close() {
       await index.close();
       rmSync(folder, { recursive: true });
@@ -122,7 +126,7 @@ export async function ventStreamOn({ db }: Table, model: Index): Promise<VentStr
     VS_PG_PUBLICATION: name,
     VS_PG_SLOT: name,
     VS_PG_BOOTSTRAP_MODE: 'snapshot',
-    VS_PG_BOOTSTRAP_CHUNK_SIZE: process.env.CHUNK ?? '5000',
+    VS_PG_BOOTSTRAP_CHUNK_SIZE: '5000',
     VS_PG_DENORMALIZE_MODE: 'sql',
     VS_JOINS_YAML: join(folder, 'joins.yaml'),
   }));

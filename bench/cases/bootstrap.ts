@@ -31,7 +31,7 @@ export async function bootstrap(bench: Bench): Promise<void> {
   const [table, tenth] = [await tableOf(bench, rows), await tableOf(bench, bench.size(ROWS / 10))];
   const bodies = await bulkBodies(table);
   const expected = await tableChecksum(table.db, TABLE);
-  const [ours, small, theirs]: Usage[][] = [[], [], []];
+  const [ours, small, theirs, helped]: Usage[][] = [[], [], [], []];
   const floor: Timed[] = [];
   for (let round = 0; round < bench.rounds; round++) {
     const model = await syncedOf(bench, tenth.rows, true);
@@ -42,9 +42,12 @@ export async function bootstrap(bench: Bench): Promise<void> {
     floor.push(bench.sample('floor', await replay(index, bodies, width)));
     assert.equal(await countOf(index.name), rows);
 
-    if (hasVentStream()) {
+    for (const unrefreshed of hasVentStream() ? [false, true] : []) {
       const rival = await ventStreamOn(table, model.index);
-      theirs.push(bench.sample('ventstream', await rival.bootstrap(rows).finally(rival.close)));
+      const usage = await rival.bootstrap(rows, { unrefreshed }).finally(rival.close);
+      (unrefreshed ? helped : theirs).push(
+        bench.sample(unrefreshed ? 'ventstream, unrefreshed' : 'ventstream', usage),
+      );
     }
 
     const synced = await syncedOf(bench, rows, true);
@@ -56,6 +59,8 @@ export async function bootstrap(bench: Bench): Promise<void> {
   if (theirs.length > 0) {
     const rival = { name: 'VentStream', samples: theirs };
     bench.report(comparison(work, ours.map(fromStart), rival, { timesAsLong: 1 }));
+    const tuned = { name: 'VentStream, refresh off by hand', samples: helped };
+    bench.report(comparison(work, ours.map(fromStart), tuned, { timesAsLong: 1 }));
     const own = ({ cpuSeconds, ...usage }: Usage): Timed => ({ ...usage, seconds: cpuSeconds });
     bench.report(
       comparison(

@@ -13,8 +13,11 @@ import { refresherFor } from './refresh';
 
 const ROWS_PER_RANGE = 100_000;
 const MAX_RANGES = 256;
-export const ROWS_PER_READ = 2000;
-const READS_AT_ONCE = 3;
+const ROWS_PER_READ = 2000;
+/** Each page costs a stamp and a checkpoint. A packed one is larger, since its rows cost so little. */
+export const ROWS_PER_PACKED_READ = 5000;
+/** For each range. A keyspace, whose target is a single range, gets one more. */
+const READS_AT_ONCE = 2;
 
 /** A key range of one target, which any worker can copy. It names no key. */
 export interface RangeUnit {
@@ -82,13 +85,20 @@ interface Page {
   count: number;
 }
 
-async function* pagesOf(job: RunJob, target: Target, range: KeyRange): AsyncGenerator<Page> {
+async function* pagesOf(
+  job: RunJob,
+  target: Target,
+  range: KeyRange,
+  rows: number,
+): AsyncGenerator<Page> {
   const refresher = refresherFor(job, target);
   const reader = await packedReaderOf(job, target);
+  // A small table keeps small pages, so that its progress shows.
+  const limit = rows > ROWS_PER_RANGE ? ROWS_PER_PACKED_READ : ROWS_PER_READ;
 
   async function next(rest: KeyRange): Promise<Page | null> {
     const permit = await refresher.permit();
-    const packed = await reader?.byRange(target, rest, ROWS_PER_READ);
+    const packed = await reader?.byRange(target, rest, limit);
     if (packed) {
       const { last, keys, unread } = packed;
       if (last === undefined) return null;
@@ -113,14 +123,15 @@ export async function copyRange(
   unit: RangeUnit,
   record: (refreshed: Refreshed, save: (tx: Db) => Promise<void>) => Promise<void>,
 ): Promise<void> {
-  const range = (await cutOf(job, unit.scope, unit.target).load())?.ranges[unit.index];
+  const cut = await cutOf(job, unit.scope, unit.target).load();
+  const range = cut?.ranges[unit.index];
   const saved = placeOf(job, unit);
   const place = (await saved.load()) ?? { after: range?.after ?? null, rows: 0, done: false };
-  if (!range || place.done) return;
+  if (!cut || !range || place.done) return;
   await inOrder(
     job,
-    pagesOf(job, target, { ...range, after: place.after }),
-    READS_AT_ONCE,
+    pagesOf(job, target, { ...range, after: place.after }, cut.estimate),
+    job.sink.versioned ? READS_AT_ONCE : READS_AT_ONCE + 1,
     (page) => page.write(),
     (refreshed, { last, count }) =>
       record(refreshed, async (tx) => {
