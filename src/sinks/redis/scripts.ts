@@ -1,3 +1,4 @@
+import { Command } from 'ioredis';
 import { z } from 'zod';
 import type { Client } from './client';
 
@@ -45,11 +46,25 @@ return {'done', ''}`,
   /**
    * ARGV[4] has the values of the other KEYS one after another, and ARGV[5] where each ends, as four
    * bytes. An empty value deletes. Answers a letter for each write that was made, and stops at the
-   * first that was not.
+   * first that was not. If the first key of many is new, the rest are tried in one command, which
+   * changes nothing unless all are new and the account may run it.
    */
   write: `${FENCE}
 local letters, call, values, ends, from = {}, redis.pcall, ARGV[4], ARGV[5], 0
+local function createRest()
+  local pairs, start, unpackEnd, sub = {}, from, struct.unpack, string.sub
+  for i = 3, #KEYS do
+    local to = unpackEnd('<I4', ends, 4 * i - 7)
+    if to == start then return false end
+    pairs[2 * i - 5], pairs[2 * i - 4] = KEYS[i], sub(values, start + 1, to)
+    start = to
+  end
+  return call('MSETNX', unpack(pairs)) == 1
+end
 for i = 2, #KEYS do
+  if i == 3 and #KEYS > 100 and letters[1] == 'c' and createRest() then
+    return {'done', string.rep('c', #KEYS - 1)}
+  end
   local to = struct.unpack('<I4', ends, 4 * i - 7)
   local key, value, reply, letter = KEYS[i], string.sub(values, from + 1, to)
   from = to
@@ -93,6 +108,21 @@ const outcome = z.union([
 export type Outcome = z.output<typeof outcome>;
 export type Script = keyof typeof SCRIPTS;
 
+/** The driver would make a buffer for each of a thousand keys. */
+function encode(parts: (string | Buffer)[]): Buffer {
+  const pieces: Buffer[] = [];
+  let text = `*${parts.length}\r\n`;
+  for (const part of parts) {
+    text += `$${Buffer.byteLength(part)}\r\n`;
+    if (typeof part === 'string') text += `${part}\r\n`;
+    else {
+      pieces.push(Buffer.from(text), part);
+      text = '\r\n';
+    }
+  }
+  return Buffer.concat([...pieces, Buffer.from(text)]);
+}
+
 /** The text is sent each time. It is small beside a batch, and a failover cannot lose it. */
 export async function runScript(
   client: Client,
@@ -100,7 +130,11 @@ export async function runScript(
   keys: (string | Buffer)[],
   values: (string | Buffer)[],
 ): Promise<Outcome> {
-  return outcome.parse(
-    await client.call('eval', [SCRIPTS[script], keys.length, ...keys, ...values]),
-  );
+  const head = [SCRIPTS[script], String(keys.length)];
+  // The driver finds the Cluster slot from the first key.
+  const command = new Command('eval', [SCRIPTS[script], 1, ...keys.slice(0, 1)], {
+    replyEncoding: 'utf8',
+  });
+  command.toWritable = () => encode(['eval', ...head, ...keys, ...values]);
+  return outcome.parse(await client.sendCommand(command));
 }

@@ -3,6 +3,7 @@
 import { Client, type ClientConfig, Pool } from 'pg';
 import { borrow } from '../../connections';
 import type { AdapterContext, Loan } from '../../model/context';
+import { filterSocket, longMessageJoiner } from './long-messages';
 
 const IDLE_MS = 3000;
 
@@ -19,6 +20,7 @@ export function borrowPool(
         super({ ...config, pipeline: true } as ClientConfig);
         // The query that is running, or the next one, reports a broken connection.
         this.on('error', () => undefined);
+        this.once('connect', () => filterSocket(this.connection.stream, longMessageJoiner));
         connecting.add(this);
         for (const event of ['connect', 'end'] as const)
           this.once(event, () => connecting.delete(this));

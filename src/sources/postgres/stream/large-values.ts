@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import { filterSocket } from '../long-messages';
 
 // The driver holds each message of the server whole, and one row can take a gigabyte. The stream
 // needs keys only, so large values are cut out on their way from the socket to the driver.
@@ -108,12 +109,8 @@ export function largeValueFilter(): (chunk: Buffer) => Buffer {
   };
 }
 
-/** Puts the filter before whoever reads the socket now. The server must be between two messages. */
+/** The server must be between two messages. */
 export function cutLargeValues(socket: Duplex): void {
-  const readers = socket.listeners('data') as ((chunk: Buffer) => void)[];
   const filter = largeValueFilter();
-  socket.removeAllListeners('data').on('data', (chunk: Buffer) => {
-    const kept = filter(chunk);
-    if (kept.length > 0) for (const read of readers) read(kept);
-  });
+  filterSocket(socket, (read) => (chunk) => read(filter(chunk)));
 }
