@@ -11,35 +11,37 @@ const run = base.extend({
   surveyed: z.boolean().optional(),
 });
 
-const targeted = run.extend({ target: z.string().min(1).optional() });
+const targeted = () => run.extend({ target: z.string().min(1).optional() });
 
 /** Where a connector's work runs, and how long a silent worker keeps it. */
 const placement = z.object({ group: z.string().optional(), heartbeatMs: z.number() });
 export type Placement = z.output<typeof placement>;
 
-/** The one argument of each workflow that a user or a command may start. */
+/** The one argument of each workflow that a user or a command may start. Every workflow loads this anew, so it builds only its own. */
 export const workflowInputs = {
-  connectorAgent: base,
-  drainResume: base.extend({ needs: needsShape.optional() }),
-  bootstrap: run,
-  reconcile: targeted.extend({ dryRun: z.boolean().optional() }),
-  syncConnector: run.extend({ mode: z.enum(['incremental', 'full']).optional() }),
-  detectDeletions: base.extend({
-    runId: z.uuid('it runs only as the child of a syncConnector'),
-    placement,
-  }),
-  verify: targeted.extend({ repair: z.boolean().optional(), deep: z.boolean().optional() }),
-  rebuild: targeted,
-  approveHold: run.extend({ hold: z.string().min(1).optional() }),
-  retryErrors: run,
-  syncChanged: run,
-  refresh: targeted.extend({ key: z.array(z.string()).min(1) }),
-  discoverSchema: run,
-  catchUp: base,
+  connectorAgent: () => base,
+  drainResume: () => base.extend({ needs: needsShape.optional() }),
+  bootstrap: () => run,
+  reconcile: () => targeted().extend({ dryRun: z.boolean().optional() }),
+  syncConnector: () => run.extend({ mode: z.enum(['incremental', 'full']).optional() }),
+  detectDeletions: () =>
+    base.extend({
+      runId: z.uuid('it runs only as the child of a syncConnector'),
+      placement,
+    }),
+  verify: () => targeted().extend({ repair: z.boolean().optional(), deep: z.boolean().optional() }),
+  rebuild: () => targeted(),
+  approveHold: () => run.extend({ hold: z.string().min(1).optional() }),
+  retryErrors: () => run,
+  syncChanged: () => run,
+  refresh: () => targeted().extend({ key: z.array(z.string()).min(1) }),
+  discoverSchema: () => run,
+  catchUp: () => base,
 };
 
 export type WorkflowName = keyof typeof workflowInputs;
-export type WorkflowInput<Name extends WorkflowName> = z.input<(typeof workflowInputs)[Name]>;
+export type InputShape<Name extends WorkflowName> = ReturnType<(typeof workflowInputs)[Name]>;
+export type WorkflowInput<Name extends WorkflowName> = z.input<InputShape<Name>>;
 
 /** The workflows that are recorded as a run. */
 export type RunWorkflowName = Exclude<

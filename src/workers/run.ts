@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { Client } from '@temporalio/client';
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
-import { heartbeatMsOf, type Environment } from '../activities/environment';
+import { type Environment, heartbeatMsOf } from '../activities/environment';
 import { createConnections } from '../connections';
+import { createLog } from '../logging/log';
 import type { Log } from '../model/context';
 import { blameOf, KeelsyncError, messageOf, problemOf } from '../model/errors';
-import { createLog } from '../logging/log';
 import { workQueue } from '../model/workflow-inputs';
 import { findInstallation, type Installation } from '../state/installation';
 import { schemaStatus } from '../state/migrate';
@@ -83,7 +83,8 @@ function createWorkers(
     Worker.create({
       ...shared,
       workflowBundle: { codePath: join(__dirname, '..', 'workflow-bundle.js') },
-      maxCachedWorkflows: 400,
+      // Each takes about half a MiB. An agent at rest is replayed quickly when it is needed.
+      maxCachedWorkflows: 128,
       stickyQueueScheduleToStartTimeout: '2s',
     }),
     ...(group === undefined

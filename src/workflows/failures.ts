@@ -24,9 +24,9 @@ export function problemIn(error: unknown): Problem {
 export function parseInput<Name extends WorkflowName>(
   workflow: Name,
   input: unknown,
-): z.output<(typeof workflowInputs)[Name]> {
-  const parsed = workflowInputs[workflow].safeParse(input);
-  if (parsed.success) return parsed.data as z.output<(typeof workflowInputs)[Name]>;
+): z.output<InputShape<Name>> {
+  const parsed = workflowInputs[workflow]().safeParse(input);
+  if (parsed.success) return parsed.data as z.output<InputShape<Name>>;
   const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
   throw failureOf({
     code: 'BAD_INPUT',
