@@ -11,7 +11,7 @@ const run = base.extend({
   surveyed: z.boolean().optional(),
 });
 
-const targeted = () => run.extend({ target: z.string().min(1).optional() });
+const targeted = run.extend({ target: z.string().min(1).optional() });
 
 /** Where a connector's work runs, and how long a silent worker keeps it. */
 const placement = z.object({ group: z.string().optional(), heartbeatMs: z.number() });
@@ -22,19 +22,19 @@ export const workflowInputs = {
   connectorAgent: () => base,
   drainResume: () => base.extend({ needs: needsShape.optional() }),
   bootstrap: () => run,
-  reconcile: () => targeted().extend({ dryRun: z.boolean().optional() }),
+  reconcile: () => targeted.extend({ dryRun: z.boolean().optional() }),
   syncConnector: () => run.extend({ mode: z.enum(['incremental', 'full']).optional() }),
   detectDeletions: () =>
     base.extend({
       runId: z.uuid('it runs only as the child of a syncConnector'),
       placement,
     }),
-  verify: () => targeted().extend({ repair: z.boolean().optional(), deep: z.boolean().optional() }),
-  rebuild: () => targeted(),
+  verify: () => targeted.extend({ repair: z.boolean().optional(), deep: z.boolean().optional() }),
+  rebuild: () => targeted,
   approveHold: () => run.extend({ hold: z.string().min(1).optional() }),
   retryErrors: () => run,
   syncChanged: () => run,
-  refresh: () => targeted().extend({ key: z.array(z.string()).min(1) }),
+  refresh: () => targeted.extend({ key: z.array(z.string()).min(1) }),
   discoverSchema: () => run,
   catchUp: () => base,
 };

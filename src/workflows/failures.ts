@@ -2,7 +2,7 @@ import { ApplicationFailure, isCancellation, TemporalFailure } from '@temporalio
 import type { z } from 'zod';
 import type { Problem } from '../model/errors';
 import { problemBehind } from '../model/problem-shape';
-import { workflowInputs, type WorkflowName } from '../model/workflow-inputs';
+import { type InputShape, workflowInputs, type WorkflowName } from '../model/workflow-inputs';
 
 export function failureOf({ code, message, remedy }: Problem): ApplicationFailure {
   const failure = ApplicationFailure.nonRetryable(`${message}. ${remedy}`, code, {

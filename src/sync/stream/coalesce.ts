@@ -11,7 +11,9 @@ const MAX_KEYS = 50_000;
 const MAX_CHARACTERS = 4 * 2 ** 20;
 const MAX_GATHER_MS = 5000;
 /** A feed that takes longer has nothing more waiting. */
-const PATIENCE_MS = 100;
+const PATIENCE_MS = 250;
+/** Each call of a feed costs it queries, so while gathering it is asked for several batches at once. */
+const LIMITS_AT_ONCE = 5;
 
 function sizeOf({ keys }: ChangeBatch): number {
   return [...keys.values()].reduce((sum, { length }) => sum + length, 0);
@@ -74,17 +76,15 @@ function openWindow(): Window {
 export async function* coalesced(feed: ChangeFeed, limit: number): AsyncGenerator<ChangeBatch> {
   /** Asked for, and too late for the last window. */
   let coming: Promise<ChangeBatch> | null = null;
-  for (;;) {
+
+  async function gather(): Promise<ChangeBatch[]> {
     const first = await (coming ?? feed.next(limit));
     coming = null;
-    if (sizeOf(first) < limit / 2) {
-      yield first;
-      continue;
-    }
+    if (sizeOf(first) < limit / 2) return [first];
     const [window, began] = [openWindow(), Date.now()];
     window.add(first);
     while (!window.isFull() && Date.now() - began < MAX_GATHER_MS) {
-      coming = feed.next(limit);
+      coming = feed.next(LIMITS_AT_ONCE * limit);
       // A failure is met again once what was gathered has been written.
       const batch = await Promise.race([coming.catch(() => null), sleep(PATIENCE_MS, null)]);
       if (!batch) break;
@@ -92,6 +92,14 @@ export async function* coalesced(feed: ChangeFeed, limit: number): AsyncGenerato
       window.add(batch);
       if ((batch.committedAt ?? Infinity) >= began) break;
     }
-    yield* window.batches(limit);
+    return window.batches(limit);
+  }
+
+  for (let ahead: Promise<ChangeBatch[]> | null = null; ;) {
+    const batches: ChangeBatch[] = await (ahead ?? gather());
+    // The sink would stand idle if the next window were gathered only after this one.
+    ahead = batches.length > 1 ? gather() : null;
+    ahead?.catch(() => {});
+    yield* batches;
   }
 }
