@@ -1,68 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ChangeBatch } from '../../../src/model/change-stream';
 import { joinKey } from '../../../src/model/ids';
-import type { Source } from '../../../src/model/source';
 import type { Target } from '../../../src/model/target';
-import { neo4jSource } from '../../../src/sources/neo4j/config';
-import { openNeo4jSource } from '../../../src/sources/neo4j/index';
 import { describeSource, listAll, readAll, type SourceFixture } from '../../conformance/source';
 import { describeStream } from '../../conformance/stream';
-import { adapterContext } from '../../support/adapter-context';
 import { eventually } from '../../support/eventually';
-import {
-  type CapturedGraph,
-  type CaptureMode,
-  useCapturedGraph,
-  useStandIn,
-} from '../../support/neo4j-capture/index';
+import { type CaptureMode, useStandIn } from '../../support/neo4j-capture/index';
 import { servers } from '../../support/servers';
 import { startTcpProxy } from '../../support/tcp-proxy';
 import type { Projection } from './graph';
+import { EDITS, SHAPES } from './shapes';
+import { expanded, keysIn, useStreams } from './streams';
 
-const graph = useCapturedGraph();
-const opened: { close(): Promise<void> }[] = [];
-afterEach(async () => {
-  for (const one of opened.splice(0).reverse()) await one.close();
-});
-
-function open(projections: Projection[], settings: object = {}, signal?: AbortSignal): Source {
-  const named = projections.map((one) => ({ name: 'items', label: 'Item', ...one }));
-  const config = neo4jSource.parse({ ...graph.source, projections: named, ...settings });
-  const source = openNeo4jSource(config, adapterContext(signal && { signal }));
-  opened.push(source);
-  return source;
-}
-
-/** Follows from now on. Each `drain` gives the batches up to a new mark. */
-async function follow(projections: Projection[], on: CapturedGraph = graph) {
-  const source = open(projections, on.source);
-  const changes = source.changes!;
-  const start = await changes.create();
-  const feed = await changes.follow(start);
-  opened.push(feed);
-  let position = start;
-  async function drain() {
-    const mark = await changes.mark();
-    const batches: ChangeBatch[] = [];
-    while (changes.compare(position, mark) < 0) {
-      batches.push(await feed.next(2000));
-      position = batches.at(-1)!.position ?? position;
-    }
-    return batches;
-  }
-  const keys = async () => keysIn(await drain());
-  return { source, changes, feed, start, drain, keys, targets: await source.targets() };
-}
-
-const keysIn = (batches: ChangeBatch[], name = 'items') =>
-  [...new Set(batches.flatMap(({ keys }) => keys.get(name) ?? []))].sort();
-
-async function expanded(source: Source, target: Target, batches: ChangeBatch[]) {
-  const tokens = batches.flatMap(({ fanOuts }) => fanOuts?.get(target.name) ?? []);
-  const keys: string[] = [];
-  for await (const page of source.changes!.expand!(target, tokens)) keys.push(...page);
-  return keys;
-}
+const { graph, open, follow } = useStreams();
 
 const fixtureOf =
   (projection: Projection, mode: CaptureMode, scheme: string) =>
@@ -93,54 +42,6 @@ describeStream(
   'Neo4j with a composite key, in the mode DIFF and with routing',
   fixtureOf(COMPOSITE, 'DIFF', 'neo4j'),
 );
-
-const sorted = (list: string) => `COLLECT { ${list} AS value ORDER BY value }`;
-const SHAPES: Projection[] = [
-  { name: 'plain' },
-  { name: 'keyed', key: 'a', where: 'n.v % 4 <> 0 OR (n)-[:R]->(:Tag)' },
-  {
-    name: 'near',
-    key: ['a', 'b'],
-    cypher: `RETURN { tags: ${sorted('MATCH (n)-[r:R]->(t:Tag) RETURN t.v + r.v')}, links: COUNT { (n)-[:S]-() } } AS doc`,
-  },
-  {
-    name: 'far',
-    cypher: `OPTIONAL MATCH (n)<-[:R]-(m) WITH m OPTIONAL MATCH (m)-[:S]->(t:Tag) RETURN { sum: sum(t.v) } AS doc`,
-  },
-  {
-    name: 'deep',
-    cypher: `RETURN { all: ${sorted('MATCH (n)-[:S*1..3]->(t:Tag) RETURN t.v')} } AS doc`,
-  },
-  {
-    name: 'joined',
-    cypher: `RETURN { same: COUNT { MATCH (t:Tag) WHERE t.v % 3 = n.v % 3 } } AS doc`,
-  },
-];
-
-const NODE = (name: string) =>
-  `MATCH (${name}) WITH * ORDER BY (${name}.v * $${name}) % 101, ${name}.v LIMIT 1`;
-const EDITS = [
-  'CREATE (:Item {a: $v, b: 0, v: $v})',
-  'CREATE (:Item:Tag {a: toString($v), b: 0, v: $v})',
-  'CREATE (:Tag {a: $v, b: 0, v: $v})',
-  ...['R', 'R', 'S', 'S', 'S'].map(
-    (type) => `${NODE('x')} ${NODE('y')} CREATE (x)-[:${type} {v: $v}]->(y)`,
-  ),
-  ...[
-    'SET x.v = $v',
-    'SET x.a = $v',
-    'SET x.b = $v',
-    'REMOVE x.a',
-    'SET x:Item',
-    'REMOVE x:Item',
-    'SET x:Tag',
-    'REMOVE x:Tag',
-    'DETACH DELETE x',
-  ].map((edit) => `${NODE('x')} ${edit}`),
-  ...['SET r.v = $v', 'DELETE r'].map(
-    (edit) => `${NODE('x')} MATCH (x)-[r]-() WITH r LIMIT 1 ${edit}`,
-  ),
-];
 
 test.each(['FULL', 'DIFF'] as const)(
   'in the mode %s, refreshing what the stream names keeps every shape exact',
