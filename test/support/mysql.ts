@@ -134,7 +134,8 @@ export async function createMysqlDatabase(
   serverUrl: string,
   charset = 'utf8mb4',
 ): Promise<MysqlDatabase> {
-  const name = uniqueName();
+  // MariaDB lets everybody use a database whose name starts with test.
+  const name = uniqueName('shop');
   await asAdmin(serverUrl, (admin) =>
     admin.query(`CREATE DATABASE ${name} CHARACTER SET ${charset}`),
   );

@@ -42,11 +42,15 @@ function setUp({ maxSize }: Settings, mariadb: boolean): string {
     // A server-wide limit would cut a listing short without a word.
     'sql_select_limit = 18446744073709551615',
     // A list that is cut at this length makes its document too large, so it is never written.
-    `group_concat_max_len = ${maxSize + 16}`,
+    `group_concat_max_len = ${Math.max(maxSize, 2 ** 16) + 16}`,
     "optimizer_switch = 'derived_merge=on'",
     // A read that meets a locked table gives up, so that the other tables go on.
     'lock_wait_timeout = 2',
-    ...(mariadb ? ['in_predicate_conversion_threshold = 0'] : []),
+    mariadb
+      ? // A long list of keys would become a join, which may scan the table.
+        'in_predicate_conversion_threshold = 0'
+      : // MySQL fails to sort a row whose JSON exceeds this buffer, which grows only as it is needed.
+        `sort_buffer_size = ${32 * 2 ** 20}`,
   ];
   return `SET ${settings.join(', ')}`;
 }

@@ -45,9 +45,9 @@ export function isStatementError(error: unknown): boolean {
   if (isDenied(error)) return false;
   return (
     stateOf(error).startsWith('42') ||
-    [1052, 1111, 1193, 1241, 1267, 1270, 1271, 1353, 1356, 1449, 3593, 4015].includes(
-      errnoOf(error),
-    )
+    [
+      1052, 1111, 1193, 1241, 1267, 1270, 1271, 1353, 1356, 1449, 3593, 4002, 4015, 4078, 4079,
+    ].includes(errnoOf(error))
   );
 }
 

@@ -148,6 +148,12 @@ describe.each(FLAVORS)('in %s', (flavor) => {
     ]);
   });
 
+  test('rows with large JSON values can be sorted', async () => {
+    await bench.query(`UPDATE orders SET seller = 1, address = JSON_ARRAY(REPEAT('x', 2e6))`);
+    const embed = { last: { table: 'orders', orderBy: 'status', limit: 1 } };
+    expect((await bench.documents([{ name: 'staff', embed }]))[1].last).toMatchObject([{ id: 2 }]);
+  });
+
   test('a row on which an expression fails stops only that row', async () => {
     await bench.query(`UPDATE items SET sku = IF(id = 2, '{', '1')`);
     const failing = `CAST(0 AS UNSIGNED) - (sku = '{')`;

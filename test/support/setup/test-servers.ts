@@ -6,6 +6,9 @@ import {
   type ServiceName,
   startServices,
 } from '../../../src/dev/services';
+import { messageOf } from '../../../src/model/errors';
+import { FLAVORS, installMysql } from '../mysql';
+import { MINIO_PACKAGES } from '../s3';
 
 export const VARIABLES: Record<ServiceName, string> = {
   postgres: 'KEELSYNC_TEST_POSTGRES_URL',
@@ -31,8 +34,11 @@ export async function startTestServers(dataDir: string, progress: Progress): Pro
   if (!process.env.KEELSYNC_TEST_BIN) {
     env.KEELSYNC_TEST_BIN = await installPrograms(SERVER_PACKAGES, progress);
     // Tests start these themselves, and a download must not count against their time limit.
-    for (const packages of [['postgresql=14'], WITH_PGVECTOR])
+    for (const packages of [['postgresql=14'], WITH_PGVECTOR, MINIO_PACKAGES])
       await installPrograms(packages, progress);
+    // One that cannot be had here fails only the tests that need it.
+    for (const flavor of FLAVORS)
+      await installMysql(flavor, progress).catch((error) => progress.report(messageOf(error)));
   }
   const all = Object.keys(VARIABLES) as ServiceName[];
   const names = all.filter((name) => !process.env[VARIABLES[name]]);

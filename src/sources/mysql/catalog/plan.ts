@@ -76,14 +76,19 @@ export function grantOf(account: string, names: string[], privileges = 'SELECT')
 }
 
 /** The server hides a table from an account that may not read it, as if it did not exist. */
+export async function isHidden(db: Session, name: string): Promise<boolean> {
+  try {
+    await db.tuples(`SELECT 1 FROM ${quoteTable(parseTableName(name))} LIMIT 0`);
+    return false;
+  } catch (error) {
+    if (!isUserSqlError(error)) throw error;
+    return isDenied(error);
+  }
+}
+
 async function refuseHidden(db: Session, unseen: string[]): Promise<void> {
   const denied: string[] = [];
-  for (const name of new Set(unseen)) {
-    await db.tuples(`SELECT 1 FROM ${quoteTable(parseTableName(name))} LIMIT 0`).catch((error) => {
-      if (isDenied(error)) denied.push(name);
-      else if (!isUserSqlError(error)) throw error;
-    });
-  }
+  for (const name of new Set(unseen)) if (await isHidden(db, name)) denied.push(name);
   if (denied.length === 0) return;
   const account = await accountOf(db);
   const problem = {

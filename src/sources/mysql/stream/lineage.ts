@@ -5,7 +5,7 @@ import { hashOf } from '../../../model/digest';
 import { columnOf, keyColumnsOf } from '../../sql/schema';
 import { watchedTables, watchesOf } from '../../sql/watches';
 import { type Column, describeTables, type Reference, type Table } from '../catalog/catalog';
-import type { Plan } from '../catalog/plan';
+import { isHidden, type Plan } from '../catalog/plan';
 import type { Session } from '../database';
 
 export interface Link extends Pick<Reference, 'onDelete' | 'onUpdate'> {
@@ -71,6 +71,8 @@ async function linksOf(
     for (const { child, key } of found) {
       seen.add(key);
       const parent = known.get(key.parent);
+      // A parent can be dropped while foreign key checks are off.
+      if (!parent && !(await isHidden(db, key.parent))) continue;
       if (!parent?.whole) hidden.add(key.parent);
       else {
         // A foreign key may name its parent's columns in another case than they have.

@@ -60,7 +60,11 @@ async function grantFinding(db: Session, privileges: string[]): Promise<Finding>
   );
 }
 
-function settingFindings(settings: Map<string, string>, mariadb: boolean): Finding[] {
+function settingFindings(
+  settings: Map<string, string>,
+  mariadb: boolean,
+  replicates: boolean,
+): Finding[] {
   const managed = /rdsdbbin|cloudsql|azure/i.test(settings.get('basedir') ?? '');
   function set(name: string, value: string): string {
     if (managed) return `Set the server parameter ${name} to ${value} in your provider's console.`;
@@ -78,11 +82,11 @@ function settingFindings(settings: Map<string, string>, mariadb: boolean): Findi
       ),
     );
   const relays = settings.get('log_replica_updates') ?? settings.get('log_slave_updates');
-  if (settings.get('read_only') !== 'OFF' && relays === 'OFF') {
+  if (replicates && relays === 'OFF') {
     findings.push(
       errorFinding(
         'READ_REPLICA',
-        'the server is read-only, and leaves what it replicates out of its binary log',
+        'the server is a replica, and leaves what it applies out of its binary log',
         `Point source.url at the primary, or start this server with ${mariadb ? 'log_slave_updates' : 'log_replica_updates'}, ${SCAN_INSTEAD}`,
       ),
     );
@@ -104,7 +108,11 @@ export async function assessServer(db: Session): Promise<Readiness> {
       `SHOW GLOBAL VARIABLES WHERE variable_name IN ('${VARIABLES.join("', '")}')`,
     ),
   );
-  const findings = settingFindings(settings, mariadb);
+  // MySQL shows its replication only to privileged accounts, and logs what it applies unless told not to.
+  const replicates = mariadb
+    ? Number((await db.tuples("SHOW GLOBAL STATUS LIKE 'Slaves_running'"))[0]?.[1]) > 0
+    : settings.get('read_only') !== 'OFF';
+  const findings = settingFindings(settings, mariadb, replicates);
   if (settings.get('log_bin') !== 'ON') {
     const remedy = `Put log_bin in the server's option file, take out any skip-log-bin, and restart it, ${SCAN_INSTEAD} On a managed service, turn on automatic backups.`;
     findings.unshift(errorFinding('BINLOG_OFF', 'the binary log is off', remedy));
