@@ -51,10 +51,21 @@ describe.each(FLAVORS)('in %s', (flavor) => {
     for (const target of stream.targets) {
       const listed = [...(await listAll(stream.source, target)).keys()];
       const behind = await stream.source.ranges!.read(target, { after: listed[0], until: null }, 1);
-      seen.push([keys[target.name], listed, Object.keys(stream.texts(target.name)), behind]);
+      // The server compares a list of several keys in another way than a single one.
+      const among = await stream.source.packed!.byKeys(target, [
+        listed[0].replace('"7"]', '"8"]'),
+        listed[0],
+      ]);
+      seen.push([
+        keys[target.name],
+        listed,
+        Object.keys(stream.texts(target.name)),
+        among!.keys,
+        behind,
+      ]);
     }
     const spellings = cases.flatMap(([, , , key]) => [key, JSON.stringify([key, '7'])]);
-    expect(seen).toEqual(spellings.map((key) => [[key], [key], [key], []]));
+    expect(seen).toEqual(spellings.map((key) => [[key], [key], [key], [key], []]));
   });
 
   test('pages follow the order of the index, whatever the order of the text', async () => {

@@ -93,9 +93,7 @@ export function amongSql(left: string[], columns: Column[], keys: Iterable<Key>)
   }
   if (tuples.length === 0) return 'FALSE';
   if (columns.length === 1) return `${left[0]} IN (${tuples.join(', ')})`;
-  const equal = (tuple: string[]): string =>
-    tuple.map((literal, at) => `${left[at]} = ${literal}`).join(' AND ');
-  return `(${tuples.map(equal).join(' OR ')})`;
+  return `(${left.join(', ')}) IN (${tuples.map((tuple) => `(${tuple.join(', ')})`).join(', ')})`;
 }
 
 /** An ENUM or a SET sorts by its number, but compares with text as text. */
