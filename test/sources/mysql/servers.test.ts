@@ -108,6 +108,8 @@ describe.each(FLAVORS)('in %s', (flavor) => {
         expect(
           await bench.findings(ITEMS, { url: bench.url.replace('root', 'reader') }),
         ).toMatchObject([{ remedy: `Run GRANT PROCESS ON *.* TO 'reader'@'%';` }]);
+        // With GTIDs on, the server refuses to send a transaction that has none.
+        await stream.catchUp();
       });
       await bench.query('UPDATE items SET n = 3');
       await stream.restart();
