@@ -8,14 +8,15 @@ import { actions } from './cases/actions';
 import { bootstrap, twoWorkers } from './cases/bootstrap';
 import { crowd } from './cases/crowd';
 import { mongodb, mysql } from './cases/databases';
-import { files } from './cases/files';
+import { fanOut } from './cases/fan-out';
+import { files, removal } from './cases/files';
 import { latency } from './cases/latency';
 import { neo4jListing } from './cases/neo4j-listing';
 import { pgsyncJoined, pgsyncRows } from './cases/pgsync';
 import { manyOrphans, reconcile, reconcileMemory, verify } from './cases/reconcile';
 import { redis } from './cases/redis';
-import { catchUp, hugeTransaction } from './cases/stream';
 import { s3 } from './cases/s3';
+import { catchUp, hugeTransaction } from './cases/stream';
 import { watch } from './cases/watch';
 import { startMissingServers } from './servers';
 import { type Bench, openSession } from './session';
@@ -29,6 +30,8 @@ const CASES: Record<string, [run: (bench: Bench) => Promise<void>, needs: Servic
   'reconcile-memory': [reconcileMemory, SEARCH],
   verify: [verify, SEARCH],
   orphans: [manyOrphans, SEARCH],
+  'fan-out': [fanOut, SEARCH],
+  removal: [removal, SEARCH],
   'catch-up': [catchUp, SEARCH],
   transaction: [hugeTransaction, SEARCH],
   latency: [latency, SEARCH],

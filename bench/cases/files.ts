@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Installation } from '../../test/support/installation';
 import { addDocument, noDocuments, requireExact } from '../exactness';
-import { comparison, count, memory } from '../figures';
+import { comparison, count, memory, secondsOf } from '../figures';
 import { install, onNewWorker, type Usage } from '../product';
-import { type Index, newIndex, sinkAt } from '../search';
+import { countOf, type Index, newIndex, sinkAt } from '../search';
 import type { Bench } from '../session';
 
 const FILES = 500_000;
@@ -95,4 +95,21 @@ export async function files(bench: Bench): Promise<void> {
   bench.report(comparison(work, edited, { name: '`--full`', samples: full }, { timesAsFast: 25 }));
   bench.report(memory(`scan of ${all}, 2% edited`, edited, editedTenth));
   bench.report(memory(`full scan of ${all}`, full, fullTenth));
+}
+
+/** Just under half of the files go, so that the rail lets them through. */
+export async function removal(bench: Bench): Promise<void> {
+  const { keelsync, index, files } = await createCorpus(bench, bench.size(FILES / 5));
+  const folders = Math.floor((0.45 * files) / FILES_PER_FOLDER);
+  for (let folder = 0; folder < folders; folder++)
+    rmSync(join(keelsync.dir, NAME, String(folder)), { recursive: true });
+  const removed = folders * FILES_PER_FOLDER;
+  const usage = await onNewWorker(keelsync, async () => {
+    assert.equal((await keelsync.ok('sync', NAME)).stats.deleted, removed);
+  });
+  assert.equal(await countOf(index.name), files - removed);
+  bench.report({
+    work: `Confirm and delete ${count(removed)} of ${count(files)} files`,
+    measured: secondsOf([bench.sample('keelsync', usage)]),
+  });
 }

@@ -233,6 +233,12 @@ export interface Source {
   /** Present when the source can read by key ranges. A stream bootstraps through it. */
   readonly ranges?: RangeReader;
 
+  /**
+   * As `read`, but whatever exists is `unchanged`, and the answers keep the order of the keys.
+   * It holds no content, so many absences can be confirmed at once.
+   */
+  probe?(target: Target, keys: Key[]): Promise<ReadResult[]>;
+
   /** A cheaper way to read, for a stream whose records go to the sink as they are. */
   readonly packed?: PackedReader;
 

@@ -1,22 +1,22 @@
 // The source for a folder of files.
 
-import { namesOf, readerOf } from './accounts';
-import { openRules, requireRules, withFolderRules } from './rules';
-import { watchFolder } from './watch';
 import { lstat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { AdapterContext } from '../../model/context';
 import { hashOf } from '../../model/digest';
 import { problemOf } from '../../model/errors';
-import type { ReadResult, Source } from '../../model/source';
+import type { ReadRequest, ReadResult, Source } from '../../model/source';
 import { sizeBytes } from '../../settings/shapes';
+import { inScope, scopeOf } from '../paths/scope';
+import { whyOutOfScope } from '../paths/wording';
+import { namesOf, readerOf } from './accounts';
 import type { FilesSourceConfig } from './config';
 import { confirmFolder, findFolder } from './folder';
 import { listFiles } from './list';
 import { openMounts } from './mounts';
 import { readFile } from './read';
-import { inScope, scopeOf } from '../paths/scope';
-import { whyOutOfScope } from '../paths/wording';
+import { openRules, requireRules, withFolderRules } from './rules';
+import { watchFolder } from './watch';
 
 const OPEN_FILES = 32;
 
@@ -26,6 +26,36 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
   const scope = scopeOf(config);
   const maxBytes = sizeBytes(config.maxSize);
   const ownRules = config.access === true;
+
+  async function readAll(requests: ReadRequest[], contentless: boolean): Promise<ReadResult[]> {
+    const folder = await findFolder(path);
+    const reading = {
+      path,
+      baseUrl: config.baseUrl,
+      root: folder.root,
+      scope,
+      maxBytes,
+      contentless,
+      rules: ownRules && !contentless ? openRules(folder.root) : undefined,
+    };
+    const results = new Array<ReadResult>(requests.length);
+    const queue = requests.entries();
+    const drain = async (): Promise<void> => {
+      for (const [index, request] of queue) {
+        signal.throwIfAborted();
+        results[index] = inScope(scope, request.key)
+          ? await readFile(reading, request)
+          : { key: request.key, status: 'gone' };
+      }
+    };
+    await Promise.all(Array.from({ length: OPEN_FILES }, drain));
+    const gone = results.filter(({ key, status }) => status === 'gone' && inScope(scope, key));
+    if (results.some(({ status }) => status === 'gone')) await confirmFolder(path, folder);
+    if (gone.length > 0)
+      await (await openMounts(folder.root, context.memory)).confirm(gone.map(({ key }) => key));
+
+    return results;
+  }
 
   return {
     yields: 'documents',
@@ -82,34 +112,12 @@ export function openFilesSource(config: FilesSourceConfig, context: AdapterConte
       await confirmFolder(path, folder);
     },
 
-    async read(_target, requests) {
-      const folder = await findFolder(path);
-      const reading = {
-        path,
-        baseUrl: config.baseUrl,
-        root: folder.root,
-        scope,
-        maxBytes,
-        rules: ownRules ? openRules(folder.root) : undefined,
-      };
-      const results = new Array<ReadResult>(requests.length);
-      const queue = requests.entries();
-      const drain = async (): Promise<void> => {
-        for (const [index, request] of queue) {
-          signal.throwIfAborted();
-          results[index] = inScope(scope, request.key)
-            ? await readFile(reading, request)
-            : { key: request.key, status: 'gone' };
-        }
-      };
-      await Promise.all(Array.from({ length: OPEN_FILES }, drain));
-      const gone = results.filter(({ key, status }) => status === 'gone' && inScope(scope, key));
-      if (results.some(({ status }) => status === 'gone')) await confirmFolder(path, folder);
-      if (gone.length > 0)
-        await (await openMounts(folder.root, context.memory)).confirm(gone.map(({ key }) => key));
-
-      return results;
-    },
+    read: (_target, requests) => readAll(requests, false),
+    probe: (_target, keys) =>
+      readAll(
+        keys.map((key) => ({ key })),
+        true,
+      ),
 
     watch: (watching) => watchFolder(path, scope, watching, signal),
 

@@ -7,9 +7,9 @@ import { promisify } from 'node:util';
 import { versionOfContent, versionWithRule } from '../../model/access';
 import { messageOf } from '../../model/errors';
 import type { ReadRequest, ReadResult } from '../../model/source';
-import { codeOf, folderError, isAbsent, locate, versionOf } from './folder';
 import type { Scope } from '../paths/scope';
 import { tooLarge, urlUnder } from '../paths/wording';
+import { codeOf, folderError, isAbsent, locate, versionOf } from './folder';
 import type { Rules } from './rules';
 
 // Plain descriptors are markedly cheaper than FileHandles when the files are small.
@@ -33,6 +33,8 @@ export interface Reading {
   root: string;
   scope: Scope;
   maxBytes: number;
+  /** Every file that can be opened is then answered as `unchanged`. */
+  contentless?: boolean;
   /** Present if files carry their permissions. */
   rules?: Rules;
 }
@@ -52,13 +54,13 @@ async function readBytes(descriptor: number, size: number): Promise<Buffer> {
 const isRecent = ({ ctimeMs }: fs.Stats): boolean => Math.abs(Date.now() - ctimeMs) < CLOCK_STEP_MS;
 
 async function readOpenFile(
-  { path, baseUrl, maxBytes }: Reading,
+  { path, baseUrl, maxBytes, contentless }: Reading,
   { key, knownVersion }: ReadRequest,
   descriptor: number,
   stats: fs.Stats,
 ): Promise<ReadResult> {
   const version = versionOf(stats);
-  if (version === knownVersion) return { key, status: 'unchanged' };
+  if (contentless || version === knownVersion) return { key, status: 'unchanged' };
   if (stats.size > maxBytes)
     return { key, status: 'failed', reason: tooLarge(stats.size, maxBytes) };
   if (isRecent(stats)) await delay(CLOCK_STEP_MS);

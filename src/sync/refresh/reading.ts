@@ -42,14 +42,20 @@ type Status = ReadResult['status'] | 'barred';
 
 /** The source's answers without their content, so that any number of items fit in memory. */
 export async function readStatuses(job: Job, target: Target, items: Item[]): Promise<Status[]> {
+  const statusOf = (answer: ReadResult): Status => {
+    if (answer.status === 'unchanged') return 'found';
+    return answer.status === 'gone' && answer.barred ? 'barred' : answer.status;
+  };
+  const { source } = job;
+  const keys = items.flatMap(({ key }) => key ?? []);
   const statuses: Status[] = [];
-  for (const batch of slices(items, unsizedBatch(job))) {
-    statuses.push(
-      ...(await mapAnswers(job, target, batch, (answer): Status =>
-        answer.status === 'gone' && answer.barred ? 'barred' : answer.status,
-      )),
-    );
+  if (source.probe && keys.length === items.length) {
+    for (const batch of slices(keys, source.batchSize))
+      statuses.push(...(await source.probe(target, batch)).map(statusOf));
+    return statuses;
   }
+  for (const batch of slices(items, unsizedBatch(job)))
+    statuses.push(...(await mapAnswers(job, target, batch, statusOf)));
   return statuses;
 }
 
