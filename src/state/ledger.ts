@@ -1,8 +1,8 @@
-import { RANGE_SHIFT, type Digest } from '../model/digest';
+import { type Digest, RANGE_SHIFT } from '../model/digest';
 import type { Ref } from '../model/ids';
 import type { Stamp } from '../model/sink';
 import type { Key } from '../model/target';
-import { one, type Db } from './store';
+import { type Db, one } from './store';
 
 export interface TargetKey {
   connectorId: string;
@@ -173,12 +173,13 @@ export function pageLedger(db: Db, of: TargetKey, after: string, limit: number):
 export function pageFindable(
   db: Db,
   of: TargetKey,
-  page: { after: string; limit: number; except: number | null },
+  page: { after: string; limit: number; except: number | null; onlyHeld?: boolean },
 ): Promise<Ref[]> {
   return db.query(
     `select id, key from keelsync.ledger l where ${OF_TARGET} and id > $3
        and (dirty or rule_hash is distinct from $6)
        and not exists (select from keelsync.staged s where set_id = $5 and s.id = l.id offset 0)
+       ${page.onlyHeld ? `and id in (select id from keelsync.held where ${OF_TARGET})` : ''}
      order by id limit $4`,
     [of.connectorId, of.target, page.after, page.limit, page.except, WITHHELD.hidden],
   );

@@ -17,6 +17,7 @@ import {
 import { needsWork } from '../state/targets';
 import { bookkeepingOf } from '../sync/bookkeeping';
 import { activeTargets } from '../sync/survey/faults';
+import { withDeadline } from './deadline';
 import { checkTemporal, tellAgent } from './temporal-links';
 
 // Looks at every link between a source and its sink, also while nothing flows through it.
@@ -75,10 +76,9 @@ async function reviewTargets(env: Environment, { id, name }: Connector, sink: Si
 async function checkAdapters(
   env: Environment,
   connector: Connector,
-  outer: AbortSignal,
+  signal: AbortSignal,
 ): Promise<SeenLink[]> {
   const { config } = connector;
-  const signal = AbortSignal.any([outer, AbortSignal.timeout(PROBE_MS)]);
   const context = contextOf(env, connector, signal);
 
   async function probe(link: 'source' | 'sink', ask: () => Promise<unknown>): Promise<SeenLink> {
@@ -120,7 +120,7 @@ export async function checkLinks(
     const [temporal, adapters] = await Promise.all([
       checkTemporal(env, connector),
       connector.desired === 'running' && !connector.retire
-        ? checkAdapters(env, connector, signal)
+        ? withDeadline(signal, PROBE_MS, (own) => checkAdapters(env, connector, own))
         : forgetAdapterLinks(store, connector.id).then(() => []),
     ]);
     agents.set(connector.id, temporal.agentAt);

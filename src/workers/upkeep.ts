@@ -11,6 +11,7 @@ import { pruneOldRecords, pruneStagedSets } from '../state/prune';
 import { reportWorker, WORKER_REPORT_MS } from '../state/workers';
 import { pause } from '../sync/job/job';
 import { wakeAgent } from '../temporal/agents';
+import { withDeadline } from './deadline';
 import { checkLinks } from './links';
 import { streamTakeover } from './takeover';
 import { keepWatches } from './watches';
@@ -29,9 +30,11 @@ async function measureIdleCursors(
       const connector = await findConnector(store, name);
       if (!connector || (connector.config.workerGroup ?? group) !== group) return;
       const { id: connectorId, config } = connector;
-      const signal = AbortSignal.any([outer, AbortSignal.timeout(MEASURE_TIMEOUT_MS)]);
-      const context = contextOf(env, connector, signal);
-      const cursor = await withSource(config, context, async ({ changes }) => changes?.inspect());
+      const cursor = await withDeadline(outer, MEASURE_TIMEOUT_MS, (signal) =>
+        withSource(config, contextOf(env, connector, signal), async ({ changes }) =>
+          changes?.inspect(),
+        ),
+      );
       if (cursor?.status === 'present')
         await recordRetained(store, connectorId, cursor.retainedBytes);
     }),

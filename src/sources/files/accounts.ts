@@ -70,6 +70,17 @@ export async function namesOf(
   return names;
 }
 
+/** `id` takes its argument for a name first, and `getent` for a number. */
+async function refuseAmbiguous(user: string, signal: AbortSignal): Promise<void> {
+  const [uid] = await linesOf('sh', ['-c', 'id -u -- "$1" || echo "$1"', 'sh', user], signal);
+  if (uid === user) return;
+  throw new KeelsyncError('config', {
+    code: 'BAD_INPUT',
+    message: `user:${user} is both a number and the name of the account with the number ${uid}`,
+    remedy: `For that account, write user:${uid}. For another one, write its name.`,
+  });
+}
+
 /** By numbers. A number needs no account, and an unknown name leaves doubt about whom it stands for. */
 export async function readerOf(
   user: string | undefined,
@@ -82,6 +93,7 @@ export async function readerOf(
       ? linesOf('sh', ['-c', ACCOUNT_AND_GROUPS, 'sh', user], signal)
       : [],
     accountsOf('group', groupNames, signal),
+    user !== undefined && isId(user) && refuseAmbiguous(user, signal),
   ]);
 
   const uid = accountIn(line)?.id ?? (user !== undefined && isId(user) ? user : undefined);

@@ -1,11 +1,11 @@
 // Reports the files that change in a folder. It takes one of the system's watches for each subfolder.
 import { type FSWatcher, watch } from 'node:fs';
-import { lstat, opendir } from 'node:fs/promises';
+import { lstat, opendir, realpath } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { KeelsyncError, messageOf } from '../../model/errors';
 import type { Watching } from '../../model/source';
-import { codeOf, findFolder, isAbsent } from './folder';
 import type { Scope } from '../paths/scope';
+import { codeOf, findFolder, isAbsent } from './folder';
 
 const CONFIRM_MS = 5000;
 
@@ -27,6 +27,8 @@ export async function watchFolder(
 ): Promise<void> {
   const { root, identity } = await findFolder(path);
   const watchers = new Map<string, FSWatcher>();
+  /** By the real path of a file: the keys of the symbolic links that lead to it. */
+  const links = new Map<string, Set<string>>();
   const ending = new AbortController();
   const ended = AbortSignal.any([signal, ending.signal]);
   const fail = (error: unknown): void => ending.abort(failure(path, error));
@@ -34,6 +36,11 @@ export async function watchFolder(
   function restart(): void {
     watching.lost();
     ending.abort(null);
+  }
+
+  async function noteLink(key: string): Promise<void> {
+    const file = await realpath(join(root, key)).catch(() => null);
+    if (file) links.set(file, (links.get(file) ?? new Set<string>()).add(key));
   }
 
   /** Watches first and looks second, so that no file falls between the two. */
@@ -48,6 +55,7 @@ export async function watchFolder(
       for await (const entry of await opendir(join(root, prefix), { bufferSize: 512 })) {
         const key = prefix + entry.name;
         if (ended.aborted) return;
+        if (entry.isSymbolicLink() && scope.takes(key, entry.name)) await noteLink(key);
         if (entry.isDirectory()) {
           if (scope.enters(key, entry.name)) await enter(`${key}/`, since);
         } else if (since < Infinity && scope.takes(key, entry.name)) {
@@ -74,6 +82,11 @@ export async function watchFolder(
   async function notice(prefix: string, name: string): Promise<void> {
     const key = prefix + name;
     const stats = await lstat(join(root, key)).catch(() => null);
+    if (stats?.isSymbolicLink() && scope.takes(key, name)) await noteLink(key);
+    for (const link of links.get(join(root, key)) ?? [])
+      (stats ? watching.changed : watching.removed)(link);
+    // Only a listing finds a file's other names, or tells a change of the folder itself from one of its namesake.
+    if (stats && (key === basename(root) || (stats.isFile() && stats.nlink > 1))) watching.lost();
     // The system reports the end of a watched folder under that folder's own name.
     if (!stats && key === basename(root)) restart();
     else if (watchers.has(`${key}/`)) {

@@ -26,6 +26,7 @@ async function listPatiently(job: RunJob, target: Target): Promise<Problem | nul
   for (let tries = 0, listed = 0; ;) {
     try {
       await listSource(job, target, { detail: 'version' });
+      await hideUnconfirmed(job, target, 'held');
       return null;
     } catch (error) {
       job.signal.throwIfAborted();

@@ -1,8 +1,6 @@
 // Walks a staged listing beside the ledger, and refreshes the items that may have changed.
 
-import { markUnlinked } from '../../state/unlinked';
-import { noteOmissions } from '../refresh/omissions';
-import { messageOf } from '../../model/errors';
+import { isConfined, messageOf } from '../../model/errors';
 import { noCounts } from '../../model/run';
 import type { Key, Target } from '../../model/target';
 import { addCounts } from '../../state/counts';
@@ -25,13 +23,16 @@ import {
   type StagedSet,
 } from '../../state/staging';
 import { updateTarget } from '../../state/targets';
+import { markUnlinked } from '../../state/unlinked';
 import { checkpoint, keyOf, once, type RunJob } from '../job/job';
 import { inOrder } from '../job/overlap';
 import { itemOf, setOf, stagedRef } from '../job/staged';
 import { commit } from '../refresh/commit';
 import { byLedger } from '../refresh/counters';
+import { noteOmissions } from '../refresh/omissions';
 import { type Item, trusted, unsizedBatch } from '../refresh/reading';
 import { refresherFor } from '../refresh/refresh';
+import { apart } from '../survey/faults';
 import { type Surveyed, workableTargets } from '../survey/surveyed';
 
 const SPAN_SIZE = 5000;
@@ -234,7 +235,15 @@ export async function scan(job: RunJob, options: ScanOptions): Promise<void> {
   let total = 0;
   for (const { target } of targets) total += (await setOf(job, 'seen', target)).staged;
   await beginStep(job.store, job.runId, 'syncing', job.source.crawl ? null : total);
-  for (const surveyed of targets) await scanTarget(job, surveyed, options);
+  // A target that is at fault fails the run only after the others, whose changes may be revocations.
+  const faults: unknown[] = [];
+  for (const surveyed of targets) {
+    await scanTarget(apart(job), surveyed, options).catch((error: unknown) => {
+      if (!isConfined(error)) throw error;
+      faults.push(error);
+    });
+  }
   await job.sink.flush(targets.map(({ target }) => target));
+  if (faults.length > 0) throw faults[0];
   await warnOfUnstableVersions(job);
 }

@@ -10,19 +10,23 @@ import { sweep } from '../refresh/sweep';
 
 const PAGE_SIZE = 500;
 
-/** `unlisted` spares the items that this run's listing has, since the scan goes on with those. */
+/**
+ * `unlisted` spares the items that this run's listing has, since the scan goes on with those.
+ * `held` takes only those of them that were held while the target had no permissions.
+ */
 export async function hideUnconfirmed(
   job: RunJob,
   target: Target,
-  which: 'unlisted' | 'all',
+  which: 'unlisted' | 'held' | 'all',
 ): Promise<void> {
-  if (!target.access?.own && !target.access?.rows) return;
+  const onlyHeld = which === 'held';
+  if (!(onlyHeld ? target.access : target.access?.own || target.access?.rows)) return;
   const except = which === 'all' ? null : (await setOf(job, 'seen', target)).id;
   const refresher = refresherFor(job, target);
   await sweep(job, {
     unit: `hide ${which}:${target.name}`,
     page: (after) =>
-      pageFindable(job.store, keyOf(job, target), { after, limit: PAGE_SIZE, except }),
+      pageFindable(job.store, keyOf(job, target), { after, limit: PAGE_SIZE, except, onlyHeld }),
     work: async (rows) => ({
       refreshed: await refresher.refresh(
         rows.map((row) => itemOf(target, row)),

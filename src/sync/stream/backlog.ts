@@ -86,11 +86,8 @@ export async function openBacklog(job: Job, writers: Writers): Promise<Backlog> 
             dequeue(tx, keyOf(job, target), part),
           );
         const parts = [...slices(items, PART)];
-        const ends = await Promise.allSettled(
-          parts.map((part) =>
-            job.sink.versioned ? refreshPart(part) : inTurn(() => refreshPart(part)),
-          ),
-        );
+        // One turn for the whole page, since a truncation must meet no write that is under way.
+        const ends = await inTurn(() => Promise.allSettled(parts.map(refreshPart)));
         for (const end of ends) if (end.status === 'rejected') throw end.reason;
       }
       await release(name);

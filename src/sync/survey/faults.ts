@@ -1,4 +1,4 @@
-import { blameOf, faultOf, isConfined } from '../../model/errors';
+import { blameOf, type Fault, faultOf, isConfined } from '../../model/errors';
 import type { Target } from '../../model/target';
 import type { Db, Store } from '../../state/store';
 import {
@@ -26,21 +26,40 @@ export async function activeTargets(db: Db, connectorId: string): Promise<Target
   );
 }
 
+/** The job, for work whose failure is not to abort the rest of it. */
+export function apart<J extends Job>(job: J): J {
+  const own = new AbortController();
+  const signal = AbortSignal.any([job.signal, own.signal]);
+  return { ...job, signal, abort: (reason) => own.abort(reason) };
+}
+
+/** Rows whose readers can no longer be followed leave the readers' filters, even if the whole connector fails. */
+export async function noteUnfollowed(
+  job: Job,
+  target: Target,
+  kind: 'fault' | 'unread',
+  fault: Fault,
+): Promise<void> {
+  if (target.access?.rows && fault.lasting)
+    await fenced(job, (tx) => saveTargetCondition(tx, keyOf(job, target), kind, fault));
+}
+
 /** Does one target's work. If that target alone is at fault and others remain, it is set aside. */
 export async function confine<J extends Job>(
   job: J,
   target: Target,
   work: (job: J) => Promise<unknown>,
 ): Promise<void> {
-  const own = new AbortController();
-  const signal = AbortSignal.any([job.signal, own.signal]);
   try {
-    await work({ ...job, signal, abort: (reason) => own.abort(reason) });
+    await work(apart(job));
   } catch (error) {
     if (!isConfined(error)) throw error;
     const active = await activeTargets(job.store, job.connector.id);
-    if (active.every(({ name }) => name === target.name)) throw error;
     const fault = faultOf(error);
+    if (active.every(({ name }) => name === target.name)) {
+      await noteUnfollowed(job, target, 'unread', fault);
+      throw error;
+    }
     await fenced(job, (tx) => saveTargetCondition(tx, keyOf(job, target), 'unread', fault));
     job.log.warn({ target: target.name, cause: fault.problem.message }, 'a target is set aside');
   }

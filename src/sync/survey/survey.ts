@@ -19,7 +19,7 @@ import {
   updateTarget,
 } from '../../state/targets';
 import { fenced, fencedConnector, type Job, keyOf, leaseLost } from '../job/job';
-import { activeTargets, confine, recordFaults } from './faults';
+import { activeTargets, confine, noteUnfollowed, recordFaults } from './faults';
 import { type Movement, offerOf, sight, type Sighting } from './sight';
 
 async function change(
@@ -154,7 +154,13 @@ export async function survey(job: Job): Promise<TargetState[]> {
   const offer = await offerOf(job);
   const { targets, faults } = offer;
   const [fault] = faults.values();
-  if (fault && targets.length === 0) throw errorOf(fault);
+  if (fault && targets.length === 0) {
+    for (const { name, target } of await listTargets(job.store, job.connector.id, [
+      ...faults.keys(),
+    ]))
+      await noteUnfollowed(job, target, 'fault', faults.get(name) ?? fault);
+    throw errorOf(fault);
+  }
 
   const offered = new Set(targets.map(({ name }) => name));
   const waiting: Target[] = [];

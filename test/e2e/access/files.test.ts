@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, mkdirSync, renameSync } from 'node:fs';
+import { chmodSync, chownSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { useDestination } from '../../support/destinations';
 import { startEmbedder } from '../../support/embedder-server';
 import { eventually } from '../../support/eventually';
@@ -236,4 +236,26 @@ test('a rule of many clauses is exact up to the limit, and a dead letter beyond 
   expect(await keelsync.ok('errors', 'docs')).toMatchObject([
     { key: keys[32], reason: expect.stringContaining('33 separate') },
   ]);
+});
+
+test("a watch carries a file's chmod to the links that lead to it", async () => {
+  const folder = await share();
+  symlinkSync('hr/a.txt', folder.path('link.txt'));
+  await folder.apply({ watch: true });
+  await sync();
+  expect(await finds(...GUEST)).toContain('link.txt');
+  folder.chmod('hr/a.txt', 0o600);
+  await eventually(async () => !(await finds(...GUEST)).includes('link.txt'));
+});
+
+test('a document that was held while access was off is hidden when it is turned on again', async () => {
+  const folder = await share();
+  for (const name of HR) rmSync(folder.path(name));
+  const { source } = folder;
+  for (const access of [undefined, true]) {
+    await keelsync.apply({ docs: { source: { ...source, access }, sink: index.sink } });
+    await keelsync.cli('wait', 'docs');
+    await keelsync.cli('sync', 'docs');
+  }
+  expect([await keysIn(index), await finds(...STAFF)]).toEqual([ALL, ['open.txt']]);
 });

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { NO_DRIFT, useShop } from '../stream/shop';
 import { keysIn } from '../scan/fixtures';
+import { NO_DRIFT, useShop } from '../stream/shop';
 import { keysMatching, readersOf } from './readers';
 
 const shop = useShop();
@@ -151,4 +151,23 @@ test('an access that gives no texts, or reads other rows in a stream, is refused
     const { status, notes } = await keelsync.cli('check');
     expect([status > 0, notes]).toEqual([true, expect.stringContaining(cause)]);
   }
+});
+
+test("a scan's only table leaves the filter while its readers cannot be followed", async () => {
+  const tables = [{ name: 'notes', access: ACCESS }];
+  await shop.start(tables, {}, { schedule: { cron: '0 0 29 2 *' } });
+  await db.query('ALTER TABLE notes RENAME owner TO author');
+  expect((await keelsync.cli('sync', 'shop')).status).toBe(1);
+  expect(await readers.finds('user:bob')).toEqual([]);
+
+  await db.query('ALTER TABLE notes RENAME author TO owner');
+  await keelsync.ok('sync', 'shop');
+  expect(await readers.finds('user:bob')).toEqual(['2']);
+});
+
+test('no filter is given for an index that does not keep the readers in _source', async () => {
+  const mappings = { _source: { excludes: ['_keelsync_r*'] } };
+  await shop.start([{ name: 'notes', access: ACCESS }], { mappings });
+  const { json } = await keelsync.cli('access', 'shop', '--as', 'user:ann');
+  expect(json.error.code).toBe('ACCESS_UNMAPPED');
 });

@@ -1,6 +1,7 @@
 // The query that matches what a reader may read. It is made of term queries alone, so that it works
 // without scripts, as the filter of a k-NN query, and as a role's document-level security.
 
+import picomatch from 'picomatch';
 import { z } from 'zod';
 import {
   EVERYONE,
@@ -35,6 +36,18 @@ const inRule = (name: string): string => `${RULE_FIELD}.${name}`;
 const exists = (field: string): Json => ({ exists: { field } });
 const NOTHING = { match_none: {} };
 
+const patterns = z.array(z.string()).catch([]);
+
+function isDropped(mappings: Json, field: string): boolean {
+  const { includes, excludes } = childOf(mappings, '_source') ?? {};
+  const covers = (pattern: string): boolean => picomatch.isMatch(field, pattern);
+  const kept = patterns.parse(includes);
+  return (
+    (kept.length > 0 && !kept.some(covers)) ||
+    patterns.parse(excludes).some((pattern) => covers(pattern) || pattern.startsWith(`${field}.`))
+  );
+}
+
 /** A field that is analysed, or not indexed, would match other names than the reader's, or miss a denial. */
 function requireExact({ name, mappings }: Index, { access }: Target): void {
   const rule = fieldAt(mappings, RULE_FIELD);
@@ -42,6 +55,15 @@ function requireExact({ name, mappings }: Index, { access }: Target): void {
     ...(access?.rows && fieldAt(mappings, READERS_FIELD) ? [READERS_FIELD] : []),
     ...(rule ? RULE_LISTS.map(inRule) : []),
   ];
+  const dropped = [RULE_FIELD, READERS_FIELD].find((field) => isDropped(mappings, field));
+  if (dropped !== undefined) {
+    throw new KeelsyncError('operator', {
+      code: 'ACCESS_UNMAPPED',
+      message: `index ${name} leaves ${dropped} out of _source, so a document cannot be hidden once it is there`,
+      remedy:
+        'Take it out of _source.excludes, or add it to _source.includes, then run keelsync rebuild.',
+    });
+  }
   const wrong = paths.find((path) => {
     const {
       type,

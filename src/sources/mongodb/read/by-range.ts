@@ -91,9 +91,12 @@ export async function readRange(
 ): Promise<RangeItem[]> {
   const records = await packRange(find, plan, range, limit);
   if (records) return unpack(records);
-  for (let { after } = range; ;) {
+  // A filter that has timed out once would do so again for every few keys.
+  for (let { after } = range, filters = true; ;) {
     const rest = { ...range, after };
-    const keys = (await matchingKeys(find, plan, rest)) ?? (await keysIn(find, plan, rest));
+    const matched: Key[] | null = filters ? await matchingKeys(find, plan, rest) : null;
+    filters = matched !== null;
+    const keys = matched ?? (await keysIn(find, plan, rest));
     if (keys.length === 0) return [];
     let answers = await readKeys(find, plan, keys);
     if (answers[0]?.status === 'postponed') answers = await readKeys(find, plan, keys.slice(0, 1));

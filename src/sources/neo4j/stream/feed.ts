@@ -17,6 +17,8 @@ import { formerKeys, ownKeys } from './own-keys';
 import { placeOf, positionOf } from './position';
 
 const POLL_MS = 200;
+/** How long a round waits for its reader, as while the sink is down. */
+const PATIENCE_MS = 60_000;
 
 /** Each search for former keys reads the log to its end, so a long round must not make one for each page. */
 const SEARCHES_PER_ROUND = 5;
@@ -127,10 +129,23 @@ export function openFeed({ graph, log, watched, signal }: Following, from: Posit
     }
   }
 
-  const batches = rounds();
+  let batches = rounds();
+  let idle: NodeJS.Timeout | undefined;
+  let [patienceMs, endedAt] = [PATIENCE_MS, ''];
+
+  /** A round keeps a transaction open. The next one begins at the feed's place, so nothing is lost. */
+  function endRound(): void {
+    // A transaction that is too large to be taken between two pauses must get longer each time.
+    [patienceMs, endedAt] = [place.id === endedAt ? 2 * patienceMs : PATIENCE_MS, place.id];
+    void batches.return().catch(() => {});
+    batches = rounds();
+  }
+
   return {
     async next() {
+      clearTimeout(idle);
       const { value } = await batches.next();
+      idle = setTimeout(endRound, patienceMs).unref();
       if (!value) throw new Error('the feed has ended');
       return value;
     },
@@ -138,6 +153,7 @@ export function openFeed({ graph, log, watched, signal }: Following, from: Posit
     acknowledge() {},
     async close() {
       closed = true;
+      clearTimeout(idle);
       // Not awaited: it waits behind a call that is under way, which ends when the source closes.
       void batches.return().catch(() => {});
     },
