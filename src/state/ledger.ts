@@ -179,7 +179,7 @@ export function pageFindable(
     `select id, key from keelsync.ledger l where ${OF_TARGET} and id > $3
        and (dirty or rule_hash is distinct from $6)
        and not exists (select from keelsync.staged s where set_id = $5 and s.id = l.id offset 0)
-       ${page.onlyHeld ? `and id in (select id from keelsync.held where ${OF_TARGET})` : ''}
+       ${page.onlyHeld ? 'and id in (select id from keelsync.held where connector_id = $1 and target = $2)' : ''}
      order by id limit $4`,
     [of.connectorId, of.target, page.after, page.limit, page.except, WITHHELD.hidden],
   );

@@ -3,7 +3,7 @@ import { useDestination } from '../../support/destinations';
 import { startEmbedder } from '../../support/embedder-server';
 import { eventually } from '../../support/eventually';
 import { useInstallation } from '../../support/installation';
-import { createFolder, firstSync, keysIn, stats } from '../scan/fixtures';
+import { createFolder, firstSync, keysIn, NEVER, stats } from '../scan/fixtures';
 import { requireRoot } from './kernel';
 import { keysMatching, readersOf } from './readers';
 
@@ -253,7 +253,9 @@ test('a document that was held while access was off is hidden when it is turned 
   for (const name of HR) rmSync(folder.path(name));
   const { source } = folder;
   for (const access of [undefined, true]) {
-    await keelsync.apply({ docs: { source: { ...source, access }, sink: index.sink } });
+    await keelsync.apply({
+      docs: { source: { ...source, access }, sink: index.sink, schedule: NEVER },
+    });
     await keelsync.cli('wait', 'docs');
     await keelsync.cli('sync', 'docs');
   }
