@@ -3,7 +3,8 @@ import { useDestination } from '../../support/destinations';
 import { startEmbedder } from '../../support/embedder-server';
 import { eventually } from '../../support/eventually';
 import { useInstallation } from '../../support/installation';
-import { createFolder, firstSync, keysIn, NEVER, stats } from '../scan/fixtures';
+import { createFolder, firstSync, keysIn, stats } from '../scan/fixtures';
+import { NEVER } from '../source-fixtures';
 import { requireRoot } from './kernel';
 import { keysMatching, readersOf } from './readers';
 
