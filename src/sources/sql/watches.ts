@@ -73,3 +73,8 @@ export function columnsThatMatter<T extends SqlTable>(
   }
   return undefined;
 }
+
+/** A null joins nothing, but the user's query may still find keys by the row's other columns. */
+export function keepsNulls({ query, columns }: Watch<SqlTable>): boolean {
+  return query !== undefined && columns.length > 1;
+}

@@ -195,6 +195,43 @@ describe.each(FLAVORS)('in %s', (flavor) => {
     expect(stream.documents()).toEqual({ 1: { id: 1, name: 'new' } });
   });
 
+  test('a row with a null still leads to keys by its other columns', async () => {
+    await bench.query(`CREATE TABLE accounts (id int PRIMARY KEY); INSERT INTO accounts VALUES (1), (2);
+      CREATE TABLE transfers (id int PRIMARY KEY, payer int, payee int); INSERT INTO transfers VALUES (1, NULL, 2);
+      CREATE VIEW used AS SELECT a.id, (SELECT count(*) FROM transfers WHERE a.id IN (payer, payee)) AS n FROM accounts a`);
+    const stream = await bench.mirror([
+      {
+        name: 'used',
+        key: ['id'],
+        follows: {
+          accounts: 'id',
+          transfers: 'SELECT id FROM accounts WHERE id IN (changed.payer, changed.payee)',
+        },
+      },
+    ]);
+    await bench.query(
+      'INSERT INTO transfers VALUES (2, 1, NULL); DELETE FROM transfers WHERE id = 1',
+    );
+    await stream.catchUp();
+    expect(stream.documents()).toEqual({ 1: { id: 1, n: 1 }, 2: { id: 2, n: 0 } });
+  });
+
+  test('a join across character sets is followed as it compares, and so is a key with U+FFFF', async () => {
+    await bench.query(`CREATE TABLE names (name varchar(9) PRIMARY KEY, n int) CHARSET utf8mb4 COLLATE utf8mb4_general_ci;
+      CREATE TABLE people (id varchar(9) CHARSET utf8mb4 PRIMARY KEY, name varchar(9) CHARSET latin1);
+      INSERT INTO names VALUES ('Muller', 1); INSERT INTO people VALUES ('a\uffff', 'Müller')`);
+    const stream = await bench.mirror([
+      {
+        name: 'people',
+        columns: [],
+        embed: { to: { table: 'names', on: { name: 'name' }, columns: ['n'] } },
+      },
+    ]);
+    await bench.query('UPDATE names SET n = 2');
+    await stream.catchUp();
+    expect(Object.values(stream.documents())).toEqual([{ to: { n: 2 } }]);
+  });
+
   test('a change that reaches thousands of documents is queued as a token, and ranges cover every key', async () => {
     await bench.query('INSERT INTO orders (id, seller) VALUES ?', [
       Array.from({ length: 2500 }, (_, n) => [n + 10, 1]),

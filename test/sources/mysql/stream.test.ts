@@ -32,6 +32,10 @@ describe.each(FLAVORS)('in %s', (flavor) => {
       stream,
       'CREATE TABLE fresh LIKE items; RENAME TABLE items TO old, fresh TO items',
     );
+    await expectDoubt(
+      stream,
+      `SET binlog_format = 'STATEMENT'; UPDATE items SET n = LENGTH('${'\\n'.repeat(5e6)}')`,
+    );
     await bench.query('INSERT INTO items (id, n) VALUES (9, 9)');
     expect(Object.values((await stream.catchUp()).keys)).toEqual([['9']]);
   });
@@ -86,6 +90,21 @@ describe.each(FLAVORS)('in %s', (flavor) => {
     );
     await stream.catchUp();
     expect(stream.documents()).toEqual({ 1: { n: 8 }, 2: { n: 9 } });
+  });
+
+  test('a statement in an XA transaction has its table compared after the commit too', async () => {
+    const stream = await bench.mirror([{ name: 'items', columns: ['n'] }]);
+    const xa = (verb: string) => `XA ${verb} '${bench.name}'`;
+    const session = await bench.session();
+    await session.query(
+      `SET binlog_format = 'STATEMENT'; ${xa('START')}; UPDATE items SET n = 8; ${xa('END')}; ${xa('PREPARE')}`,
+    );
+    try {
+      await expectDoubt(stream, 'DO 0');
+    } finally {
+      await session.query(xa('COMMIT'));
+    }
+    await expectDoubt(stream, 'DO 0');
   });
 
   test('a row of several packets is read, a huge one is not kept, and a locked table holds up only its own keys', async () => {

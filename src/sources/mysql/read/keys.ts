@@ -2,8 +2,8 @@
 // `abc` with `ABC`. Ids do not, so whoever selects by key keeps only the rows that are spelled alike.
 
 import { joinKey } from '../../../model/ids';
-import type { Key } from '../../../model/target';
 import type { KeyRange } from '../../../model/source';
+import type { Key } from '../../../model/target';
 import { tableFault } from '../../sql/errors';
 import { parseKey } from '../../sql/keys';
 import type { Column } from '../catalog/catalog';
@@ -59,7 +59,7 @@ const SPELLINGS: Partial<Record<Kind, RegExp>> = {
 };
 
 /** Null for text that is no value of the column, which the server would bend into one. */
-export function literalOf(column: Column, text: string): string | null {
+export function literalOf(column: Column, text: string, standsFor = '\0'): string | null {
   const { type, charset, collation } = column;
   if (SPELLINGS[type.kind]?.test(text) === false) return null;
   switch (type.kind) {
@@ -74,7 +74,7 @@ export function literalOf(column: Column, text: string): string | null {
     case 'blob':
       return `X'${text}'`;
     default: {
-      const quoted = quoteText(text.replaceAll(NUL_STAND_IN, '\0'));
+      const quoted = quoteText(text.replaceAll(NUL_STAND_IN, standsFor));
       // The server refuses to compare a column with text that its character set cannot hold.
       const converted = charset === 'utf8mb4' ? quoted : `CONVERT(${quoted} USING ${charset})`;
       return charset === null ? quoted : `${converted} COLLATE ${collation}`;
@@ -86,10 +86,13 @@ export function literalOf(column: Column, text: string): string | null {
 export function amongSql(left: string[], columns: Column[], keys: Iterable<Key>): string {
   const tuples: string[][] = [];
   for (const key of keys) {
-    const literals = parseKey(key, columns.length)?.map((part, at) =>
-      literalOf(columns[at] as Column, part),
-    );
-    if (literals?.every((literal) => literal !== null)) tuples.push(literals);
+    // The stand-in may also be meant as itself.
+    for (const standsFor of key.includes(NUL_STAND_IN) ? ['\0', NUL_STAND_IN] : ['\0']) {
+      const literals = parseKey(key, columns.length)?.map((part, at) =>
+        literalOf(columns[at] as Column, part, standsFor),
+      );
+      if (literals?.every((literal) => literal !== null)) tuples.push(literals);
+    }
   }
   if (tuples.length === 0) return 'FALSE';
   if (columns.length === 1) return `${left[0]} IN (${tuples.join(', ')})`;

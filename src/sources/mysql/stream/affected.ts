@@ -3,7 +3,6 @@
 import { isConfined } from '../../../model/errors';
 import type { Key } from '../../../model/target';
 import type { Affected } from '../../sql/batches';
-import { parseKey } from '../../sql/keys';
 import { withoutWheres } from '../../sql/plan';
 import { EVERY_KEY, FAN_OUT, tokenPrefix, watchesOf } from '../../sql/watches';
 import type { Column } from '../catalog/catalog';
@@ -24,6 +23,9 @@ const ROWS_PER_QUERY = 100;
 /** Selects a key twice, or DISTINCT would take those that differ in their letter case for one. */
 const exactly = (key: string): string => `${key} AS k, HEX(${key}) AS h`;
 
+const breadthOf = (charset: string): number =>
+  Number(charset.startsWith('utf')) + Number(charset === 'utf8mb4');
+
 /**
  * Walks from the table before the changed one up to the target, as the rows are now. If a row on the
  * way has changed as well, its own event covers the documents that it left.
@@ -37,10 +39,7 @@ function embeddingSql({ plan, path }: Watch, values: string[]): string {
     const name = (uses.at(-1) as Use).column(outer);
     if (!outer.charset || !inner.charset) return [name, inner];
     // The join compares in the wider character set, whose collation may be the more lenient one.
-    const widens =
-      outer.charset !== inner.charset &&
-      inner.charset.startsWith('utf8') &&
-      !outer.collation?.endsWith('_ci');
+    const widens = breadthOf(inner.charset) > breadthOf(outer.charset);
     return widens
       ? [`CONVERT(${name} USING ${inner.charset}) COLLATE ${inner.collation}`, inner]
       : [name, outer];
@@ -75,8 +74,8 @@ function queryFor({ columns, query = '' }: Watch, literals: (string | null)[]): 
 export function followingSql(watch: Watch, values: string[]): string {
   const { plan, columns } = watch;
   const rows = values.map((value) =>
-    (parseKey(value, columns.length) ?? []).map((part, at) =>
-      literalOf(columns[at] as Column, part),
+    (columns.length === 1 ? [value] : (JSON.parse(value) as (string | null)[])).map((part, at) =>
+      part === null ? null : literalOf(columns[at] as Column, part),
     ),
   );
   const queries = (rows.length > 0 ? rows : [[]]).map(

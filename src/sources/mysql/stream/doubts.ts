@@ -47,7 +47,9 @@ export async function beginPass(
   end: Place,
 ): Promise<void> {
   const known = (await loadDoubts(memory, [target])).get(target);
-  if (known?.pass === pass) return;
+  // After a restore, the log is written anew from a place before `until`.
+  const wentBack = known && isSettled(new Map([[target, known]]), target, end);
+  if (known?.pass === pass && !wentBack) return;
   const next = { until: positionOf(end), pass, count: known?.count ?? 0 };
   await memory.put(SHELF, new Map([[target, JSON.stringify(next)]]));
 }

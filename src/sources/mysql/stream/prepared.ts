@@ -9,8 +9,10 @@ import { comparePositions } from '../log/position';
 const SHELF = 'prepared';
 
 const prepared = z.object({
-  /** The targets that were followed then, and whose rows are all among the events. */
-  targets: z.array(z.string()),
+  /** Those of `Routes.uses` whose changes are all among the events. */
+  uses: z.array(z.string()),
+  /** Where it was prepared. */
+  at: z.string(),
   checksums: z.boolean(),
   /** In base64. */
   events: z.array(z.string()),
@@ -36,7 +38,9 @@ export function openPrepared(memory: Memory | undefined): PreparedStore {
     async end(xid, at) {
       ended.set(xid, at);
       const text = (await memory?.get(SHELF, [xid]))?.get(xid);
-      return text === undefined ? undefined : prepared.parse(JSON.parse(text));
+      const kept = text === undefined ? undefined : prepared.parse(JSON.parse(text));
+      // When the log is replayed, a later transaction may have taken the id.
+      return kept && comparePositions(kept.at, at) <= 0 ? kept : undefined;
     },
     async sweep(acknowledged) {
       const due = [...ended].flatMap(([xid, at]) =>

@@ -5,7 +5,12 @@ import type { Traced } from '../../sql/batches';
 import { tablesOf } from '../../sql/plan';
 import { keyColumnsOf } from '../../sql/schema';
 import type { TableName } from '../../sql/table-names';
-import { columnsThatMatter, type Watch as SqlWatch, watchesOf } from '../../sql/watches';
+import {
+  columnsThatMatter,
+  keepsNulls,
+  type Watch as SqlWatch,
+  watchesOf,
+} from '../../sql/watches';
 import type { Column, Table } from '../catalog/catalog';
 import type { RowChange } from '../log/rows';
 import type { Lineage } from './lineage';
@@ -24,6 +29,8 @@ export interface Route {
 
 export interface Routes {
   targets: string[];
+  /** By each table in use: its name, with the targets that it is followed for. */
+  uses: Map<string, Route>;
   ofLogged(name: TableName): Route | undefined;
   /** For a name from a statement, which is in lower case. */
   ofNamed(name: TableName): Route[];
@@ -63,6 +70,12 @@ export function routesOf(lineages: Lineage[], foldsCase: boolean): Routes {
   const byName = new Map([...routes.values()].map((route) => [spelled(route.table), route]));
   return {
     targets: lineages.map(({ plan }) => plan.name),
+    uses: new Map(
+      [...routes.values()].map((route) => [
+        JSON.stringify([route.table.name, [...route.targets].sort()]),
+        route,
+      ]),
+    ),
     ofLogged: (name) => byName.get(spelled(name)),
     ofNamed: (name) =>
       [...routes.values()].filter(
@@ -78,9 +91,9 @@ export function routesOf(lineages: Lineage[], foldsCase: boolean): Routes {
         if (matter && changed && !changed.some((number) => matter.has(number))) continue;
         for (const image of [before, after]) {
           const parts = image && valuesIn(image, watch.columns);
-          if (!parts || !isWhole(parts)) continue;
+          if (!parts || !(isWhole(parts) || keepsNulls(watch))) continue;
           const own = values.get(watch) ?? new Set();
-          added -= own.size - own.add(joinKey(parts)).size;
+          added -= own.size - own.add(isWhole(parts) ? joinKey(parts) : JSON.stringify(parts)).size;
           values.set(watch, own);
         }
       }

@@ -18,6 +18,7 @@ import type { Route, Routes } from './routes';
 const IDLE_MS = 1000;
 /** After changes, this much quiet ends a stretch, so that whoever waits for them hears of it soon. */
 const QUIET_MS = 250;
+const LONGEST_STATEMENT = 2 ** 18;
 const MAX_PREPARED_BYTES = 8 * 2 ** 20;
 
 /** A run of consecutive events. It may begin and end inside a transaction. */
@@ -34,8 +35,8 @@ interface Transaction {
   gtid: Gtid | null;
   alone: boolean;
   seconds: number;
-  /** For an XA transaction: its id, and its events on the tables in use. */
-  xa?: { id: string; events: Buffer[]; bytes: number };
+  /** For an XA transaction: its id, its events on the tables in use, and the tables that it changed without rows. */
+  xa?: { id: string; events: Buffer[]; bytes: number; unlogged: Set<Route> };
 }
 
 interface Options {
@@ -125,19 +126,37 @@ export function readStretches(
     if (!commits) return;
     for (const raw of kept?.events.map((text) => Buffer.from(text, 'base64')) ?? [])
       absorbRows(raw, decode(raw, kept?.checksums ?? false));
-    const unknown = routes.targets.filter((name) => !kept?.targets.includes(name));
+    const unknown = [...routes.uses].flatMap(([use, { targets }]) =>
+      kept?.uses.includes(use) ? [] : [...targets],
+    );
     doubt(unknown, 'an XA transaction was committed whose rows are not known');
+  }
+
+  /** More than a statement changes. Its tokens would take a hundred times the room of its text. */
+  function mentionedIn(statement: string): Route[] {
+    const text = statement.toLowerCase();
+    return [...routes.uses.values()].filter(({ table }) =>
+      table.table
+        .toLowerCase()
+        .split('`')
+        .every((part) => text.includes(part)),
+    );
   }
 
   async function absorbStatement(raw: Buffer, text: string, schema: string): Promise<void> {
     const [, verb, xid = ''] = /^XA (\w+) (.*)/s.exec(text) ?? [];
     if (open && (text === 'BEGIN' || verb === 'START' || text.endsWith(' START TRANSACTION')))
       open.alone = false;
-    if (open && verb === 'START') open.xa = { id: '', events: [], bytes: 0 };
+    if (open && verb === 'START') open.xa = { id: '', events: [], bytes: 0, unlogged: new Set() };
     if (open?.xa && verb === 'END') open.xa.id = xid;
     if (verb === 'COMMIT' || verb === 'ROLLBACK') await endPrepared(xid, verb === 'COMMIT');
-    const effect = text === 'BEGIN' ? null : effectOf(text, schema);
-    for (const { table, targets, taps } of effect?.tables.flatMap(routes.ofNamed) ?? []) {
+    const isLong = text.length > LONGEST_STATEMENT;
+    const effect = text === 'BEGIN' || isLong ? null : effectOf(text, schema);
+    for (const route of isLong
+      ? mentionedIn(text)
+      : (effect?.tables.flatMap(routes.ofNamed) ?? [])) {
+      const { table, targets, taps } = route;
+      open?.xa?.unlogged.add(route);
       if (!effect?.truncates)
         doubt(targets, `a statement that was logged without rows names ${table.name}`);
       for (const { watch } of effect?.truncates ? taps : []) {
@@ -151,10 +170,13 @@ export function readStretches(
 
   async function absorbPrepare(raw: Buffer, onePhase: boolean): Promise<void> {
     if (open?.xa && !onePhase) {
-      const { id, events, bytes } = open.xa;
+      const { id, events, bytes, unlogged } = open.xa;
       const whole = bytes <= MAX_PREPARED_BYTES;
       await prepared.keep(id, {
-        targets: whole ? routes.targets : [],
+        uses: [...routes.uses].flatMap(([use, route]) =>
+          whole && !unlogged.has(route) ? use : [],
+        ),
+        at: position(),
         checksums,
         events: whole ? events.map((event) => event.toString('base64')) : [],
       });
@@ -183,7 +205,7 @@ export function readStretches(
       case 'begin':
         reach(endOf(raw) - sizeOf(raw));
         open = { gtid: event.gtid, alone: event.alone, seconds: secondsOf(raw) };
-        if (event.xa) open.xa = { id: '', events: [], bytes: 0 };
+        if (event.xa) open.xa = { id: '', events: [], bytes: 0, unlogged: new Set() };
         return;
       case 'table':
       case 'rows':

@@ -6,7 +6,7 @@ import type { Memory } from '../../../model/memory';
 import { addRows, shelfOf } from '../../sql/former-values';
 import { columnOf } from '../../sql/schema';
 import { fillShelves } from '../../sql/shelves';
-import { watchesOf } from '../../sql/watches';
+import { keepsNulls, watchesOf } from '../../sql/watches';
 import type { Column } from '../catalog/catalog';
 import type { Plan } from '../catalog/plan';
 import { explainFailure } from '../catalog/plans';
@@ -42,16 +42,22 @@ export function trackedShelves(plan: Plan): string[] {
 
 async function* valuesOf(
   db: Database,
-  { plan, table, columns }: Watch,
+  watch: Watch,
   rowKey: Column[],
 ): AsyncGenerator<[string, string][]> {
+  const { plan, table, columns } = watch;
   const named = (some: Column[]): string[] =>
     some.map(({ name }) => `t0.${escapeIdentifier(name)}`);
   // `format` spells a value as the log does, which a cast to text does not for every type.
   const spelled = (some: Column[]): string =>
     spellKey(named(some).map((column) => `format('%s', ${column})`));
-  const text = `SELECT ${spelled(rowKey)}, ${spelled(columns)} FROM ${rowsSql({ table, where: undefined }, 0)}
-    WHERE num_nulls(${named(columns).join(', ')}) = 0`;
+  const orNull = (column: string): string =>
+    `CASE WHEN num_nulls(${column}) = 0 THEN to_json(format('%s', ${column}))::text ELSE 'null' END`;
+  const [value, condition] = keepsNulls(watch)
+    ? [`'[' || concat_ws(',', ${named(columns).map(orNull).join(', ')}) || ']'`, 'true']
+    : [spelled(columns), `num_nulls(${named(columns).join(', ')}) = 0`];
+  const text = `SELECT ${spelled(rowKey)}, ${value} FROM ${rowsSql({ table, where: undefined }, 0)}
+    WHERE ${condition}`;
   try {
     yield* spooledPages<[string, string]>(db, { text, values: [] }, PAGE_SIZE);
   } catch (error) {

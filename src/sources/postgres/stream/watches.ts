@@ -2,7 +2,7 @@
 
 import { joinKey } from '../../../model/ids';
 import type { Move } from '../../sql/former-values';
-import { columnsThatMatter, type Watch as SqlWatch } from '../../sql/watches';
+import { columnsThatMatter, keepsNulls, type Watch as SqlWatch } from '../../sql/watches';
 import { type Column, membersOf, type Table } from '../catalog/catalog';
 import { type Message, type Relation, type Tuple, UNCHANGED } from './pgoutput';
 import { type Relevance, relevanceOf } from './relevance';
@@ -81,15 +81,21 @@ export interface Touched {
 
 type Row = Message & { type: 'row' };
 
-/** The values joined like a key. Null if one is, since null joins nothing; undefined if one was not logged. */
-function valueAt(positions: number[], tuple: Tuple, fallback?: Tuple): string | null | undefined {
-  const parts: string[] = [];
+/** The values joined like a key. Null if one is and `nulls` are not kept; undefined if one was not logged. */
+function valueAt(
+  positions: number[],
+  tuple: Tuple,
+  fallback?: Tuple,
+  nulls = false,
+): string | null | undefined {
+  const parts: (string | null)[] = [];
   for (const position of positions) {
     const value = tuple[position] === UNCHANGED ? fallback?.[position] : tuple[position];
-    if (typeof value !== 'string') return value === null ? null : undefined;
+    if (value === null && !nulls) return null;
+    if (value !== null && typeof value !== 'string') return undefined;
     parts.push(value);
   }
-  return joinKey(parts);
+  return nulls ? JSON.stringify(parts) : joinKey(parts as string[]);
 }
 
 export function addValue(touched: Touched, watch: Watch, value: string | null | undefined): void {
@@ -116,7 +122,11 @@ function addMoves(
     touched.count++;
   }
   if (before) add(valueAt(tracked.positions, before), null);
-  if (after) add(valueAt(tracked.positions, after, before), valueAt(positions, after));
+  if (after)
+    add(
+      valueAt(tracked.positions, after, before),
+      valueAt(positions, after, undefined, keepsNulls(watch)),
+    );
 }
 
 /** Both the old and the new values count: a key may change, and a child may change parents. */
@@ -128,9 +138,15 @@ export function addRow(touched: Touched, route: Route, row: Row): void {
       touched.everything.add(watch.plan.name);
       continue;
     }
-    if (row.before && logged) addValue(touched, watch, valueAt(positions, row.before));
+    const nulls = keepsNulls(watch);
+    if (row.before && logged)
+      addValue(touched, watch, valueAt(positions, row.before, undefined, nulls));
     if (row.after)
-      addValue(touched, watch, valueAt(positions, row.after, logged ? row.before : undefined));
+      addValue(
+        touched,
+        watch,
+        valueAt(positions, row.after, logged ? row.before : undefined, nulls),
+      );
     addMoves(touched, tap, row);
   }
 }

@@ -134,6 +134,29 @@ test('a view streams through the tables that it follows', async () => {
   }
 });
 
+test('a row with a null still leads to keys by its other columns', async () => {
+  await bench.query(`CREATE TABLE accounts (id int PRIMARY KEY); INSERT INTO accounts VALUES (1), (2);
+      CREATE TABLE transfers (id int PRIMARY KEY, payer int, payee int); INSERT INTO transfers VALUES (1, NULL, 2);
+      CREATE VIEW used AS SELECT a.id, (SELECT count(*) FROM transfers WHERE a.id IN (payer, payee)) AS n FROM accounts a`);
+  const stream = await mirror(
+    bench.open([
+      {
+        name: 'used',
+        key: ['id'],
+        follows: {
+          accounts: 'id',
+          transfers: 'SELECT id FROM accounts WHERE id IN (changed.payer, changed.payee)',
+        },
+      },
+    ]),
+  );
+  await bench.query(
+    'INSERT INTO transfers VALUES (2, 1, NULL); DELETE FROM transfers WHERE id = 1',
+  );
+  await stream.catchUp();
+  expect(stream.documents()).toEqual({ 1: { id: 1, n: 1 }, 2: { id: 2, n: 0 } });
+});
+
 const field = (sql: string) => ({ name: 'orders', fields: { f: sql } });
 const embed = (more: object) => ({ name: 'orders', embed: { e: { table: 'lines', ...more } } });
 const view = (follows: object, name = 'shown') => ({ name, key: ['id'], follows });
