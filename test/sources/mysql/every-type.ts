@@ -58,7 +58,7 @@ const COMMON: Case[] = [
   ['char(100)', `'padded  '`, '"padded"', 'padded'],
   text('varchar(300)', 'Grüße 東京 🚢 '),
   text('varchar(9)', ''),
-  ['varchar(9)', `'"\\\\\\n\\0\\Z'`, '"\\"\\\\\\n\\u0000\\u001a"', '"\\\n\uffff\x1a'],
+  ['varchar(9)', `'"\\\\\\n\\0\\Z'`, '"\\"\\\\\\n\\u0000\\u001a"', '"\\\n\uffff0\x1a'],
   text('varchar(9) character set utf8mb3', 'Grüße'),
   text('varchar(9) character set latin1', 'Ærø €'),
   text('char(4) character set utf16', 'a🚢'),

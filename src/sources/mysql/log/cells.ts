@@ -4,7 +4,7 @@
 import { isAscii } from 'node:buffer';
 import type { Column } from '../catalog/catalog';
 import { isUnsigned, type Kind, labelsOf, lengthOf } from '../catalog/types';
-import { NUL_STAND_IN } from '../read/keys';
+import { keyText } from '../read/keys';
 import { packedAt } from './events';
 
 /** One column of a logged table. */
@@ -201,7 +201,7 @@ export function spell(
         charset?.startsWith('utf8') ||
         (isAscii(bytes) && /^(latin\d|ascii|cp125\d)$/.test(charset ?? ''))
       )
-        return bytes.toString().replaceAll('\0', NUL_STAND_IN);
+        return keyText(bytes.toString());
       return { sql: `CONVERT(X'${hex()}' USING ${charset})` };
     default:
       return undefined;

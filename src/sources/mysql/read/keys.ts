@@ -12,15 +12,23 @@ import { type Kind, labelsOf } from '../catalog/types';
 import { textSql, utf8 } from '../catalog/values';
 import { quoteName, quoteText } from '../tokens';
 
-/** The state store holds no NUL, so in a key the noncharacter U+FFFF stands for it. */
-export const NUL_STAND_IN = '\uffff';
+/** The state store holds no NUL. In a key it is the noncharacter U+FFFF and a 0, and U+FFFF itself gets an F. */
+export function keyText(text: string): string {
+  return text.replaceAll('\uffff', '\uffffF').replaceAll('\0', '\uffff0');
+}
+
+export function storedText(part: string): string {
+  return part.replaceAll('\uffff0', '\0').replaceAll('\uffffF', '\uffff');
+}
 
 export const columnSql = (alias: string, { name }: Column): string => `${alias}.${quoteName(name)}`;
 
 /** SQL for a value of this column as a part of a key. */
 export function partSql(value: string, { type }: Column): string {
   const text = utf8(textSql(value, type));
-  return type.kind === 'text' ? `REPLACE(${text}, '\\0', _utf8mb4 X'EFBFBF')` : text;
+  return type.kind === 'text'
+    ? `REPLACE(REPLACE(${text}, _utf8mb4 X'EFBFBF', _utf8mb4 X'EFBFBF46'), '\\0', _utf8mb4 X'EFBFBF30')`
+    : text;
 }
 
 export const partsSql = (alias: string, columns: Column[]): string[] =>
@@ -59,7 +67,7 @@ const SPELLINGS: Partial<Record<Kind, RegExp>> = {
 };
 
 /** Null for text that is no value of the column, which the server would bend into one. */
-export function literalOf(column: Column, text: string, standsFor = '\0'): string | null {
+export function literalOf(column: Column, text: string): string | null {
   const { type, charset, collation } = column;
   if (SPELLINGS[type.kind]?.test(text) === false) return null;
   switch (type.kind) {
@@ -74,7 +82,7 @@ export function literalOf(column: Column, text: string, standsFor = '\0'): strin
     case 'blob':
       return `X'${text}'`;
     default: {
-      const quoted = quoteText(text.replaceAll(NUL_STAND_IN, standsFor));
+      const quoted = quoteText(storedText(text));
       // The server refuses to compare a column with text that its character set cannot hold.
       const converted = charset === 'utf8mb4' ? quoted : `CONVERT(${quoted} USING ${charset})`;
       return charset === null ? quoted : `${converted} COLLATE ${collation}`;
@@ -86,13 +94,10 @@ export function literalOf(column: Column, text: string, standsFor = '\0'): strin
 export function amongSql(left: string[], columns: Column[], keys: Iterable<Key>): string {
   const tuples: string[][] = [];
   for (const key of keys) {
-    // The stand-in may also be meant as itself.
-    for (const standsFor of key.includes(NUL_STAND_IN) ? ['\0', NUL_STAND_IN] : ['\0']) {
-      const literals = parseKey(key, columns.length)?.map((part, at) =>
-        literalOf(columns[at] as Column, part, standsFor),
-      );
-      if (literals?.every((literal) => literal !== null)) tuples.push(literals);
-    }
+    const literals = parseKey(key, columns.length)?.map((part, at) =>
+      literalOf(columns[at] as Column, part),
+    );
+    if (literals?.every((literal) => literal !== null)) tuples.push(literals);
   }
   if (tuples.length === 0) return 'FALSE';
   if (columns.length === 1) return `${left[0]} IN (${tuples.join(', ')})`;

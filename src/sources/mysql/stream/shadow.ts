@@ -14,7 +14,7 @@ import type { Database } from '../database';
 import { comparePositions, positionOf } from '../log/position';
 import { evaluate, type Image } from '../log/rows';
 import { logEnd } from '../log/server';
-import { amongSql, columnSql, NUL_STAND_IN, partsSql } from '../read/keys';
+import { amongSql, columnSql, partsSql, storedText } from '../read/keys';
 import { spooledRows } from '../read/spool';
 import { quoteText } from '../tokens';
 import type { Lineage, Link } from './lineage';
@@ -84,7 +84,7 @@ export function openShadow(db: Database, memory: Memory, lineage: Lineage, table
   async function prefixesOf(link: Link, values: string[][]): Promise<string[]> {
     const weighed = values.map((parts) =>
       link.columns.map(({ charset, collation }, at) => {
-        const text = charset && quoteText((parts[at] as string).replaceAll(NUL_STAND_IN, '\0'));
+        const text = charset && quoteText(storedText(parts[at] as string));
         return (
           text &&
           `HEX(WEIGHT_STRING(CONVERT(RTRIM(${text}) USING ${charset}) COLLATE ${collation}))`
