@@ -10,13 +10,14 @@ import type { World } from './world';
 const PAIRS = 20;
 const NAMES = ['a', 'b,"c"', 'é:1'];
 
-/** The server may be down, or a stalled commit may hold the rows. Any other error is the test's. */
+/** The server may be down, or a stalled commit may hold the rows or add a key. Any other error is the test's. */
 async function run({ db }: World, sql: string): Promise<boolean> {
   try {
     await db.query(`set local lock_timeout = '200ms'; ${sql}`);
     return true;
   } catch (error) {
-    if (error instanceof DatabaseError && !/^(08|40|55|57)/.test(error.code ?? '')) throw error;
+    if (error instanceof DatabaseError && !/^(08|23505|40|55|57)/.test(error.code ?? ''))
+      throw error;
     return false;
   }
 }

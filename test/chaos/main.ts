@@ -26,7 +26,7 @@ async function main(): Promise<void> {
     options: {
       seed: { type: 'string', default: String(randomInt(1e6)) },
       seeds: { type: 'string', default: '10' },
-      faults: { type: 'string', default: '350' },
+      faults: { type: 'string', default: '400' },
       verbose: { type: 'boolean', default: false },
     },
   });
