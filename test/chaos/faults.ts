@@ -16,8 +16,8 @@ export interface Stage {
   dice: Dice;
   rev: number;
   checker: Checker;
-  /** The one connector whose index may be rebuilt in this round. */
-  rebuilt: Connector;
+  /** The connectors that may be drained, bootstrapped again or rebuilt in this round. */
+  commanded: Connector[];
   /** Runs `work` in the background, after all earlier work on the same thing. */
   on(thing: string, work: () => Promise<unknown>): void;
   /** Counts the fault. A proxy's fault that meets no request is not counted. */
@@ -190,13 +190,14 @@ export const FAULTS = {
   'fail a request': onRequest(5, 'before', fail),
   'fail a request that landed': onRequest(5, 'after', fail),
   // It lands when the round has been checked, long after its sender gave up on it. Nothing can
-  // keep such a write out of an index that was rebuilt meanwhile, so that index is spared.
+  // keep such a write out of an index that was rebuilt meanwhile, or whose stream gave up its
+  // position before the item was deleted, so those indexes are spared.
   'hold a write': {
     weight: 3,
-    start({ world, dice, rebuilt, struck }) {
+    start({ world, dice, commanded, struck }) {
       const sink = dice.pick(SEARCH_SINKS);
       const held = world.http[sink].hold(
-        ({ path }) => BULK.test(path) && !path.includes(rebuilt.place),
+        ({ path }) => BULK.test(path) && !commanded.some(({ place }) => path.includes(place)),
       );
       void held.hit.then(({ path }) => struck(`${sink} ${path.split('?')[0]}`));
     },

@@ -103,7 +103,7 @@ async function disturb(game: Game, faults: FaultName[]): Promise<void> {
         dice: dice.fork(),
         rev: ++game.rev,
         checker,
-        rebuilt,
+        commanded,
         on,
         struck,
       });
