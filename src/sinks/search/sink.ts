@@ -1,7 +1,7 @@
 // The sink for OpenSearch and Elasticsearch. What differs between the two is a `Vendor`.
 
 import { z } from 'zod';
-import { emptyReport } from '../../model/batch';
+import { emptyReport, type WriteBatch } from '../../model/batch';
 import type { AdapterContext } from '../../model/context';
 import type { Sink, StoredDocument } from '../../model/sink';
 import type { Target } from '../../model/target';
@@ -31,14 +31,14 @@ import {
 import { definitionOf, layoutOf } from './mapping';
 import { dropClaims, noteReceipt, refuseClaimed } from './notes';
 import { openAidFor } from './open/aid';
-import { isOpen, mapNewFields } from './open/fields';
+import { fitsAsItIs, isOpen, mapNewFields } from './open/fields';
 import { ensureIndex, prepareExisting } from './prepare';
 import { anyOf, count, digestsOf, markedAs, partDigestsOf, refresh, UNMARKED } from './queries';
 import { rebuilderOf } from './rebuilder';
 import { reviewIndex } from './review';
 import { isRouted, placesOf, sendRouted } from './routing';
 import { locate, scrollTarget } from './scroll';
-import { aidFor, withoutAids } from './search-aids';
+import { type Aid, aidFor, withoutAids } from './search-aids';
 import type { Vendor } from './vendor';
 
 /** A sink over the indexes that `nameOf` names. It does not own the connection. */
@@ -53,6 +53,12 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
     refuseClaimed(cluster, index, [target]);
     writable.set(name, index);
     return index;
+  }
+
+  async function aidOf(index: Index, target: Target, batch: WriteBatch): Promise<Aid | null> {
+    if (!target.open || !isOpen(index)) return aidFor(index, target, batch.bodies);
+    if (fitsAsItIs(index, target, batch)) return null;
+    return openAidFor(await mapNewFields(cluster, index, target, batch));
   }
 
   return {
@@ -123,10 +129,7 @@ function sinkAt(cluster: Cluster, nameOf: (target: Target) => string): Sink {
       const name = nameOf(target);
       const index = await indexFor(name, target);
       try {
-        const aid =
-          target.open && isOpen(index)
-            ? openAidFor(await mapNewFields(cluster, index, target, batch))
-            : aidFor(index, target, batch.bodies);
+        const aid = await aidOf(index, target, batch);
         const actions = actionsOf(cluster.context.connectorId, target, batch, stamp, aid);
         if (isRouted(index, target)) return await sendRouted(cluster, index, [...actions], stamp);
         const plain = !aid && (await sendPlain(cluster, index, { target, batch, stamp }, actions));

@@ -3,13 +3,13 @@
 
 import type { WriteBatch } from '../../../model/batch';
 import { standInNames } from '../../../model/field-names';
+import { membersOf } from '../../../model/raw-json';
 import type { Target } from '../../../model/target';
 import { bodyOf, type Cluster, pathOf } from '../cluster';
 import { errorOf, reasonOf } from '../failures';
 import { acknowledged, type Index, requireIndex } from '../indexes';
 import { childOf, expandDots, fieldAt } from '../json';
 import { SCALARS, WORDS } from '../mapping';
-import { membersOf } from '../../../model/raw-json';
 import { FLATTENED, passesOverScalars, schemalessMapping, twinsMapping } from '../schemaless';
 import type { Json, SchemalessSupport } from '../vendor';
 import { type Kind, kindOfMapping, TAKES, valuesOf, vote, winnerOf } from './kinds';
@@ -131,6 +131,17 @@ function mappingOf(added: Map<string, Kind>, support: SchemalessSupport): Json {
 
 /** By the sink's description of an index, which is dropped when the index may have changed. */
 const known = new WeakMap<Index, Map<string, OpenFields>>();
+
+/** True for the usual batch, whose documents need nothing but the fields that are known to be mapped. */
+export function fitsAsItIs(index: Index, target: Target, { bodies, offsets }: WriteBatch): boolean {
+  const fields = known.get(index)?.get(target.name);
+  if (!fields || fields.support === 'twin') return false;
+  for (let at = 1; at < offsets.length; at++) {
+    const json = bodies.toString('utf8', offsets[at - 1], offsets[at]);
+    if (json !== '' && !fields.isPlain(json)) return false;
+  }
+  return true;
+}
 
 /** Maps the names that are new in a batch, and gives the fields as they then are. */
 export async function mapNewFields(
