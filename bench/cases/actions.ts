@@ -12,7 +12,8 @@ import { createTable, TABLE } from '../rows';
 import { newIndex, sinkAt } from '../search';
 import type { Bench } from '../session';
 
-const IDLE_MS = 60_000;
+/** Two of a stream's heartbeats. */
+const IDLE_MS = 150_000;
 const DAY_MS = 86_400_000;
 /** What a Schedule's tick costs beyond the workflow that it starts. */
 const TICK = 2;
@@ -114,12 +115,12 @@ export async function actions(bench: Bench): Promise<void> {
 
   recorded = await recordedActions(keelsync);
   let heartbeats = 0;
-  const idle = await measure('an idle minute of a stream, without heartbeats', async () => {
+  const idle = await measure('150 idle seconds of a stream, without heartbeats', async () => {
     const before = await heartbeatsAt(address);
     await delay(IDLE_MS);
     heartbeats = (await heartbeatsAt(address)) - before;
   });
-  bench.sample('an idle minute', { heartbeats });
+  bench.sample('150 idle seconds', { heartbeats });
   const streamDay = ((idle + heartbeats) * DAY_MS) / IDLE_MS + 24 * schemaTick;
   bench.report({
     work: 'Actions: an idle day of a stream, extrapolated',

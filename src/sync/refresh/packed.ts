@@ -15,7 +15,8 @@ import type { Item } from './reading';
 /** The source's packed reader, unless something must be done or recorded for each record. */
 export async function packedReaderOf(job: Job, target: Target): Promise<PackedReader | null> {
   const { packed } = job.source;
-  if (!packed || job.books.writes.wantsEntries || target.routed || target.access?.fixed) return null;
+  if (!packed || job.books.writes.wantsEntries || target.routed || target.access?.fixed)
+    return null;
   return (await job.pipeline.stepsFor(target)) ? null : packed;
 }
 
