@@ -9,7 +9,7 @@ import { KeelsyncError } from '../model/errors';
 import type { Target } from '../model/target';
 import { PRINCIPAL } from '../settings/access';
 import { sourceDescriptor } from '../sources/registry';
-import type { Connector } from '../state/connectors';
+import { type Connector, hasFailed } from '../state/connectors';
 import type { Db } from '../state/store';
 import { listTargetConditions, setsAside } from '../state/target-conditions';
 import { listTargets } from '../state/targets';
@@ -115,10 +115,11 @@ export async function ruledTargets(
     const access = configured(target.name);
     const stuck =
       access?.rows &&
-      conditions.some(
-        (one) =>
-          one.target === target.name && (setsAside(one) || one.kind === 'stall') && one.lasting,
-      );
+      (hasFailed(connector) ||
+        conditions.some(
+          (one) =>
+            one.target === target.name && (setsAside(one) || one.kind === 'stall') && one.lasting,
+        ));
     if (access && !stuck) ruled.targets.push({ ...target, access: { ...access, base: '' } });
     else {
       const cause = stuck

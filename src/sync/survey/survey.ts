@@ -2,7 +2,7 @@
 // records which work that needs.
 
 import { isDeepStrictEqual } from 'node:util';
-import { errorOf, type Problem } from '../../model/errors';
+import { errorOf, faultOf, type Problem } from '../../model/errors';
 import type { Target } from '../../model/target';
 import { deleteCheckpoints } from '../../state/checkpoints';
 import { updateConnector } from '../../state/connectors';
@@ -20,7 +20,7 @@ import {
 } from '../../state/targets';
 import { fenced, fencedConnector, type Job, keyOf, leaseLost } from '../job/job';
 import { activeTargets, confine, noteUnfollowed, recordFaults } from './faults';
-import { type Movement, offerOf, sight, type Sighting } from './sight';
+import { type Movement, type Offer, offerOf, sight, type Sighting } from './sight';
 
 async function change(
   tx: Db,
@@ -146,21 +146,25 @@ async function dropTarget(job: Job, state: TargetState): Promise<void> {
   });
 }
 
+async function usableOffer(job: Job): Promise<Offer> {
+  const offer = await offerOf(job);
+  const [fault] = offer.faults.values();
+  if (fault && offer.targets.length === 0) throw errorOf(fault);
+  return offer;
+}
+
 /**
  * Prepares the sink, and records what each target needs in order to equal its source again. Gives
  * the targets that can be worked on.
  */
 export async function survey(job: Job): Promise<TargetState[]> {
-  const offer = await offerOf(job);
+  const offer = await usableOffer(job).catch(async (error: unknown) => {
+    for (const { target, retired } of await listTargets(job.store, job.connector.id))
+      if (!retired && !job.signal.aborted)
+        await noteUnfollowed(job, target, 'fault', faultOf(error));
+    throw error;
+  });
   const { targets, faults } = offer;
-  const [fault] = faults.values();
-  if (fault && targets.length === 0) {
-    for (const { name, target } of await listTargets(job.store, job.connector.id, [
-      ...faults.keys(),
-    ]))
-      await noteUnfollowed(job, target, 'fault', faults.get(name) ?? fault);
-    throw errorOf(fault);
-  }
 
   const offered = new Set(targets.map(({ name }) => name));
   const waiting: Target[] = [];

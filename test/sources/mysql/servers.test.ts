@@ -156,6 +156,10 @@ describe.each(FLAVORS)('in %s', (flavor) => {
     await bench.query('UPDATE items SET n = 1');
     const position = (await stream.catchUp()).batches.at(-1)!.position!;
     await stream.feed.close();
+    // A server tells when it started only to the second.
+    await eventually(
+      async () => Number((await bench.query(`SHOW GLOBAL STATUS LIKE 'Uptime'`))[0].Value) > 1,
+    );
     await primary.stop();
     execFileSync('sh', ['-c', 'rm -r "$0" && mv "$1" "$0"', primary.dataDir, copy]);
     await primary.start();
