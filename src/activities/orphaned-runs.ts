@@ -2,11 +2,16 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { closeRun, listOpenRuns } from '../state/runs';
 import type { Environment } from './environment';
 
-export async function isRunning({ client }: Environment, workflowId: string): Promise<boolean> {
+/** A text that changes with every event of a workflow, or null if it is not running. */
+export async function runningAt(
+  { client }: Environment,
+  workflowId: string,
+): Promise<string | null> {
   try {
-    return (await client.workflow.getHandle(workflowId).describe()).status.name === 'RUNNING';
+    const { status, runId, historyLength } = await client.workflow.getHandle(workflowId).describe();
+    return status.name === 'RUNNING' ? `${runId} ${historyLength}` : null;
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
+    if (error instanceof WorkflowNotFoundError) return null;
     throw error;
   }
 }
@@ -14,7 +19,7 @@ export async function isRunning({ client }: Environment, workflowId: string): Pr
 /** A workflow that was terminated cannot end its run, which would keep the connector's lock. */
 export async function closeOrphanedRuns(env: Environment, connectorId?: string): Promise<void> {
   for (const run of await listOpenRuns(env.store, connectorId)) {
-    if (await isRunning(env, run.workflow_id)) continue;
+    if (await runningAt(env, run.workflow_id)) continue;
     await env.store.transaction((tx) => closeRun(tx, run, 'cancelled', null));
   }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Environment } from '../activities/environment';
+import { runningAt } from '../activities/orphaned-runs';
 import { reportOf } from '../activities/report';
 import { hashOf } from '../model/digest';
 import { messageOf } from '../model/errors';
@@ -50,23 +50,13 @@ export interface TemporalSeen {
   agentAt: string | null;
 }
 
-async function agentMoment({ client }: Environment, workflowId: string): Promise<string | null> {
-  try {
-    const { status, runId, historyLength } = await client.workflow.getHandle(workflowId).describe();
-    return status.name === 'RUNNING' ? `${runId} ${historyLength}` : null;
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return null;
-    throw error;
-  }
-}
-
 /** Puts back what a connector has in Temporal, and says whether Temporal answered. */
 export function checkTemporal(env: Environment, connector: Connector): Promise<TemporalSeen> {
   const { client } = env;
   const { taskQueue } = env.installation;
   return client
     .withDeadline(Date.now() + DEADLINE_MS, async (): Promise<TemporalSeen> => {
-      const agentAt = await agentMoment(env, agentId(taskQueue, connector.name));
+      const agentAt = await runningAt(env, agentId(taskQueue, connector.name));
       if (agentAt === null) await wakeAgent(client, taskQueue, connector.name);
       const links = connector.retire ? [] : await keepSchedules(env, connector);
       return { agentAt, links: [...links, { link: 'temporal', problem: null }] };

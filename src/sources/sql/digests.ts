@@ -1,4 +1,4 @@
-// Sums marks into digests, for a table in which some row keeps the database from doing it.
+// Sums marks into digests, where the database cannot do it.
 
 import { type Digest, type Marks, RANGE_SHIFT } from '../../model/digest';
 

@@ -1,8 +1,9 @@
 // Lists a collection, and sums its marks. The server has no hash that could do that for it.
 
-import { type Digest, RANGE_SHIFT } from '../../../model/digest';
+import { type Digest, type Marks, RANGE_SHIFT } from '../../../model/digest';
 import type { KeyRange, ListedItem, ListOptions, ListPage, RangeItem } from '../../../model/source';
 import type { Key } from '../../../model/target';
+import { digestsFrom } from '../../sql/digests';
 import type { Plan } from '../plans';
 import type { Server } from '../server';
 import { matchingKeys, readRange } from './by-range';
@@ -42,18 +43,13 @@ export async function* listDocuments(
   }
 }
 
-export async function digestsOf(server: Server, plan: Plan, hashes: boolean): Promise<Digest[]> {
-  const digests = new Map<number, Digest>();
-  for await (const { items } of listDocuments(server, plan, { versions: hashes })) {
-    for (const { key, hash = 0 } of items) {
-      const bucket = bucketOfKey(key);
-      const range = bucket >>> RANGE_SHIFT;
-      const digest = digests.get(range) ?? { range, count: 0, bucketSum: 0, hashSum: 0 };
-      digests.set(range, digest);
-      digest.count++;
-      digest.bucketSum += bucket;
-      if (hashes) digest.hashSum += hash;
-    }
+export function digestsOf(server: Server, plan: Plan, hashes: boolean): Promise<Digest[]> {
+  async function* marks(): AsyncGenerator<Marks[]> {
+    for await (const { items } of listDocuments(server, plan, { versions: hashes }))
+      yield items.map(({ key, hash = 0 }) => ({
+        bucket: bucketOfKey(key),
+        hash: hashes ? hash : 0,
+      }));
   }
-  return [...digests.values()];
+  return digestsFrom(marks());
 }
